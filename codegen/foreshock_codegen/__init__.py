@@ -1,0 +1,1 @@
+"""Generators of dependency-free code: spatial routers and integer LSTM agents."""

@@ -1,0 +1,1 @@
+"""Foreshock host tools: fleets, emulation and the gateway."""

@@ -1,0 +1,26 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import SHARED_DATA, skip_optional
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+# The sanitizer runtime is for this process; compilers and brokers that it starts don't need it.
+os.environ.pop("LD_PRELOAD", None)
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        skip_optional(f"no recorded data at {SHARED_DATA}; set FORESHOCK_TEST_DATA")
+    return SHARED_DATA
