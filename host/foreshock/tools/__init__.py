@@ -1,0 +1,1 @@
+"""The outside programs that Foreshock runs: finding, installing and supervising them."""
