@@ -1,0 +1,11 @@
+#ifndef FS_BASE_SAMPLE_H
+#define FS_BASE_SAMPLE_H
+
+#include <stdint.h>
+
+/* Acceleration in micro-g, gravity included; z points up. */
+typedef struct {
+    int32_t x, y, z;
+} fs_sample;
+
+#endif

@@ -1,0 +1,1 @@
+"""A fleet of nodes: its description, its firmware and its wire format."""
