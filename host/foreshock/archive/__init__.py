@@ -1,0 +1,1 @@
+"""The imagery archive: STAC catalogues, ranked by what an earthquake makes worth having."""

@@ -1,0 +1,1 @@
+"""Earthquakes: records, association of picks, predicted shaking and significance."""
