@@ -1,0 +1,177 @@
+"""CSV as a stream of rows, with the separator, the header and the decimal mark worked out."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import TextIO
+
+from foreshock_codegen.errors import InputError
+from foreshock_codegen.files.headers import choose_heading, match_headings
+from foreshock_codegen.files.numbers import proven_decimal_mark
+from foreshock_codegen.files.rows import Column, Layout, Row
+from foreshock_codegen.files.text import BYTE_ORDER_MARK, FilePath, as_windows_1252, open_text
+from foreshock_codegen.files.wording import listed, show
+
+MAX_LINE_CHARACTERS = 1_000_000
+HEADER_WITHIN_LINES = 100
+
+_SAMPLED_ROWS = 200
+# With one column, the first wins: a comma in its cells is then a decimal comma.
+_SEPARATORS = ";,\t|"
+_SEPARATOR_LINE = re.compile(r'"?sep=([^"\n])"?[,;\t ]*\n', re.IGNORECASE)
+_DOS_END_OF_FILE = "\x1a"
+
+_Record = tuple[int, list[str]]  # The line on which it starts, and its cells.
+
+
+@dataclass(frozen=True)
+class _Header:
+    line: int
+    separator: str
+    headings: list[str]
+    matches: dict[str, list[int]]
+
+
+def read_table(
+    path: FilePath, required: Sequence[str], optional: Sequence[str] = ()
+) -> Iterator[Row]:
+    """The rows below the header, one at a time. Columns that were not asked for are ignored."""
+    with open_text(path) as stream:
+        lines = _lines(stream, path)
+        head = list(islice(lines, HEADER_WITHIN_LINES))
+        header = _find_header(head, required, optional, path)
+        below = chain(head[header.line - 1 :], lines)
+        records = _data(_records(below, header.separator, header.line, path), header, path)
+        sample = list(islice(records, _SAMPLED_ROWS))
+        columns = dict.fromkeys(optional) | _columns(header, sample, path)
+        layout = Layout(path, columns, frozenset(required))
+        for line, cells in chain(sample, records):
+            yield Row(layout, line, cells)
+
+
+def _lines(stream: TextIO, path: FilePath) -> Iterator[str]:
+    for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
+        if len(line) > MAX_LINE_CHARACTERS:
+            raise InputError(
+                f"is longer than the limit of {MAX_LINE_CHARACTERS:,} characters",
+                file=path,
+                place=f"line {number}",
+                remedy="Check that this is a CSV file, with one row a line.",
+            )
+        # Files joined end to end have a mark at the start of each part.
+        yield line.lstrip(BYTE_ORDER_MARK).rstrip(_DOS_END_OF_FILE)
+
+
+def _records(lines: Iterable[str], separator: str, first: int, path: FilePath) -> Iterator[_Record]:
+    """The records that are not blank, trimmed and without their empty last cells."""
+    # Strict, because a quote left open would otherwise swallow the rows after it in silence.
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    line = first
+    try:
+        for record in reader:
+            cells = [cell.strip() for cell in record]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                yield line, cells
+            line = first + reader.line_num
+    except csv.Error as error:
+        problem = "a quoted cell is not closed, or goes on after its closing quote"
+        if "limit" in str(error):
+            problem = f"a cell is longer than the limit of {csv.field_size_limit():,} characters"
+        remedy = 'Check that the quotes are paired; inside quotes, write a quote twice ("").'
+        raise InputError(problem, file=path, place=f"line {line}", remedy=remedy) from None
+
+
+def _find_header(
+    head: Sequence[str], required: Sequence[str], optional: Sequence[str], path: FilePath
+) -> _Header:
+    """The first line that names every required column; what stands above it is a title."""
+    best: _Header | None = None
+    best_score = (0, 0)
+    for candidates in _candidate_headers(head, [*required, *optional], path):
+        for header in sorted(candidates, key=lambda header: -len(header.headings)):
+            found = sum(column in header.matches for column in required)
+            if found == len(required):
+                return header
+            score = (found, min(len(header.headings), len(required)))
+            if score > best_score:
+                best, best_score = header, score
+    remedy = f"Start with a header row such as {','.join(required)}."
+    if best is None:
+        raise InputError("is empty", file=path, remedy=remedy)
+    missing = listed((show(column) for column in required if column not in best.matches), "or")
+    problem = f"no column {missing} among {listed(map(show, best.headings), 'and')}"
+    raise InputError(problem, file=path, place=f"line {best.line}", remedy=remedy)
+
+
+def _candidate_headers(
+    head: Sequence[str], columns: Sequence[str], path: FilePath
+) -> Iterator[list[_Header]]:
+    """For each line, its readings as a header: one for each separator."""
+    declared = _SEPARATOR_LINE.fullmatch(head[0]) if head else None
+    for index, text in enumerate(head):
+        if not text.strip() or (declared and index == 0):
+            continue
+        readings = []
+        for separator in declared[1] if declared else _SEPARATORS:
+            # A wrong separator, or a title, may well break the rules of quoting.
+            with suppress(InputError, StopIteration):
+                line, cells = next(_records(head[index:], separator, index + 1, path))
+                headings = [as_windows_1252(cell) for cell in cells]
+                if line == index + 1:
+                    matches = match_headings(headings, columns)
+                    readings.append(_Header(line, separator, headings, matches))
+        widest = max((len(reading.headings) for reading in readings), default=0)
+        yield [reading for reading in readings if len(reading.headings) > 1 or widest == 1]
+
+
+def _data(records: Iterator[_Record], header: _Header, path: FilePath) -> Iterator[_Record]:
+    """The records after the header, without comments and repeats of the header."""
+    _, headings = next(records)
+    for line, cells in records:
+        is_comment = cells[0].startswith("# ") or (
+            cells[0].startswith("#") and len(cells) == 1 < len(headings)
+        )
+        if is_comment or cells == headings:
+            continue
+        if len(cells) > len(headings):
+            remedy = f"Head every column, and quote cells that hold {show(header.separator)}."
+            if header.separator == ",":
+                remedy += " A decimal comma splits a number in two; write a point instead."
+            problem = f"has {len(cells)} cells, but the header has {len(headings)}"
+            raise InputError(problem, file=path, place=f"line {line}", remedy=remedy)
+        yield line, cells
+
+
+def _columns(header: _Header, sample: Sequence[_Record], path: FilePath) -> dict[str, Column]:
+    try:
+        indexes = {
+            name: choose_heading(header.headings, name, matches)
+            for name, matches in header.matches.items()
+        }
+    except InputError as error:
+        place = f"line {header.line}"
+        raise InputError(error.problem, file=path, place=place, remedy=error.remedy) from None
+    proven = {index: _proven_marks(sample, index) for index in indexes.values()}
+    usual = set().union(*proven.values()) or {"," if header.separator == ";" else "."}
+    if header.separator == ",":
+        usual = usual if usual == {","} else {"."}
+    return {
+        name: Column(index, header.headings[index], *_marks(proven[index], usual))
+        for name, index in indexes.items()
+    }
+
+
+def _proven_marks(sample: Sequence[_Record], index: int) -> set[str]:
+    return {proven_decimal_mark(cells[index]) for _, cells in sample if index < len(cells)} - {""}
+
+
+def _marks(in_column: set[str], in_file: set[str]) -> tuple[str, str]:
+    """A column's decimal and group marks. Only its own cells can prove that `1,234` is 1234."""
+    if len(in_column) == 1:
+        return ("." if "." in in_column else ","), ("," if "." in in_column else ".")
+    return ("".join(in_file) if not in_column and len(in_file) == 1 else ""), ""
