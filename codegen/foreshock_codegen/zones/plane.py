@@ -1,0 +1,110 @@
+"""The globe as a rectangle: x is longitude and y is latitude, in degrees."""
+
+import math
+import warnings
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+from pyproj import Geod
+from shapely.geometry.base import BaseGeometry
+
+Floats = NDArray[np.float64]
+
+WGS84 = Geod(ellps="WGS84")
+WORLD = shapely.box(-180, -90, 180, 90)
+NOTHING = shapely.Polygon()
+
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(12)
+
+
+def polygons(shape: BaseGeometry) -> list[shapely.Polygon]:
+    """The parts of `shape` that have an area."""
+    parts = shapely.get_parts(shapely.get_parts(shape))
+    return [part for part in parts if isinstance(part, shapely.Polygon) and not part.is_empty]
+
+
+def rings(shape: BaseGeometry) -> list[Floats]:
+    """Every shell and hole, each closed."""
+    return [
+        shapely.get_coordinates(ring)
+        for part in polygons(shape)
+        for ring in shapely.get_rings(part)
+    ]
+
+
+def area_m2(shape: BaseGeometry) -> float:
+    """The area on the ellipsoid. pyproj's would take the edges for geodesics."""
+    return math.fsum(_signed_area_m2(ring) for ring in rings(shapely.orient_polygons(shape)))
+
+
+def _signed_area_m2(ring: Floats) -> float:
+    """Green's theorem, with Gauss-Legendre quadrature along each edge."""
+    lon, lat = np.radians(ring[:, :1] - ring[0, 0]), np.radians(ring[:, 1:])
+    along = (_NODES + 1) / 2
+    rise = np.diff(lat, axis=0)
+    lons, lats = lon[:-1] + np.diff(lon, axis=0) * along, lat[:-1] + rise * along
+    density = WGS84.b**2 * np.cos(lats) / (1 - WGS84.es * np.sin(lats) ** 2) ** 2
+    return float(np.sum(lons * density * rise * _WEIGHTS) / 2)
+
+
+def fill_ring(vertices: Floats) -> BaseGeometry:
+    """What a ring of (lon, lat) encloses, cut at the antimeridian."""
+    ring = np.vstack([vertices, vertices[:1]])
+    turns = _turns(ring)
+    if turns[-1]:
+        return fold(*_close_over_pole(ring, turns))
+    unrolled = shapely.Polygon(ring + np.outer(turns, (360, 0)))
+    if not unrolled.is_valid:
+        reason = shapely.is_valid_reason(unrolled)
+        warnings.warn(f"repaired a ring that is not valid: {reason}", stacklevel=3)
+    return fold(ring, turns)
+
+
+def _turns(ring: Floats) -> Floats:
+    """At each vertex, how often the ring has crossed the antimeridian eastward."""
+    step = np.diff(ring[:, 0])
+    crosses = (np.abs(step) > 180) & (np.abs(step) < 360)
+    return np.concatenate([[0], np.cumsum(-np.sign(step) * crosses)])
+
+
+def _close_over_pole(ring: Floats, turns: Floats) -> tuple[Floats, Floats]:
+    """Join a ring that goes round the globe to the pole on its smaller side."""
+    step = np.diff(ring[:, 0] + 360 * turns)
+    height = np.sin(np.radians((ring[:-1, 1] + ring[1:, 1]) / 2))
+    pole = 90.0 if np.sum(step * height) * turns[-1] >= 0 else -90.0
+    # From the vertex nearest to the pole, the way there crosses no edge.
+    start = int(np.argmax(ring[:-1, 1] * pole))
+    ring = np.vstack([ring[start:-1], ring[: start + 1]])
+    turns = _turns(ring)
+    corner = (ring[0, 0], pole)
+    return np.vstack([ring, corner, corner]), np.concatenate([turns, [turns[-1], 0]])
+
+
+def fold(ring: Floats, turns: Floats) -> BaseGeometry:
+    """Wrap into WORLD the polygon whose longitudes are those of `ring` plus 360 times `turns`.
+
+    Keeping the turns apart lets each vertex land on its own coordinates to the last bit.
+    """
+    unrolled = ring[:, 0] + 360 * turns
+    first, last = math.floor(unrolled.min() / 360 + 0.5), math.ceil(unrolled.max() / 360 - 0.5)
+    pieces = []
+    for turn in range(first, last + 1):
+        copy = shapely.Polygon(ring + np.outer(turns - turn, (360, 0)))
+        valid = shapely.make_valid(copy, method="structure", keep_collapsed=False)
+        pieces += polygons(valid & WORLD)
+    return shapely.union_all(pieces) if pieces else NOTHING
+
+
+def with_aliases(shape: BaseGeometry) -> BaseGeometry:
+    """Add the other coordinates of its points: 180° is -180°, and a pole has every longitude."""
+    aliases: list[BaseGeometry] = []
+    for lon in (-180, 180):
+        seam = shape & shapely.LineString([(lon, -90), (lon, 90)])
+        aliases.append(shapely.transform(seam, lambda points: points * (-1, 1)))
+    for lat in (-90, 90):
+        pole = shapely.LineString([(-180, lat), (180, lat)])
+        if shape.intersects(pole):
+            aliases.append(pole)
+    missing = [alias for alias in aliases if not (alias.is_empty or shape.covers(alias))]
+    return shapely.union_all([shape, *missing]) if missing else shape
