@@ -1,0 +1,111 @@
+"""The quantized agent, what was measured of it, and its file."""
+
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from foreshock_codegen.agent.formats import CERTAIN, FORMAT_VERSION, GATES, MAX_HIDDEN, MAX_INPUTS
+from foreshock_codegen.files import Settings, read_json, validate
+
+Int8 = Annotated[int, Field(ge=-128, le=127)]
+Int16 = Annotated[int, Field(ge=-32768, le=32767)]
+
+
+class Row(Settings):
+    """One gate of one unit."""
+
+    weights: tuple[Int8, ...]
+    """For the inputs, then for the hidden state."""
+    scale: int = Field(ge=1, le=255)
+    bias: Int16
+
+
+class QuantizedLstm(Settings):
+    """One LSTM layer and its sigmoid head, in the formats of `formats`."""
+
+    inputs: int = Field(ge=1, le=MAX_INPUTS)
+    units: tuple[tuple[Row, ...], ...] = Field(min_length=1, max_length=MAX_HIDDEN)
+    """[unit][gate]"""
+    head: tuple[Int16, ...]
+    head_bias: Int16
+
+    @property
+    def hidden(self) -> int:
+        return len(self.units)
+
+    @model_validator(mode="after")
+    def _check_shape(self) -> Self:
+        columns = self.inputs + self.hidden
+        if any([len(row.weights) for row in unit] != [columns] * len(GATES) for unit in self.units):
+            raise ValueError(f"every unit needs {len(GATES)} rows of {columns} weights")
+        if len(self.head) != self.hidden:
+            raise ValueError(f"the head needs {self.hidden} weights")
+        return self
+
+
+class Skill(Settings):
+    """How one predictor did. A warning is true if an onset follows within two horizons."""
+
+    average_precision: float
+    median_lead_s: float | None
+    """Over the onsets that had a warning; None if none had."""
+    onsets_warned: float
+    """A share of the onsets."""
+    false_warnings: float
+    """A share of the warnings."""
+
+
+class QuantizationLoss(Settings):
+    float_average_precision: float
+    arithmetic_error: float
+    """The largest in the hidden state, against floating point with the same int8 weights."""
+    total_error: float
+    """The same, against floating point with the weights as trained."""
+
+
+class Footprint(Settings):
+    """Of the kernel with its weights on a Cortex-M0+, the stack aside."""
+
+    flash_bytes: int
+    ram_bytes: int
+
+
+class Report(Settings):
+    """Measured on streams that chose neither the weights nor the threshold."""
+
+    onsets: int
+    agent: Skill
+    own_level: Skill
+    """The baseline that knows only the node's present level."""
+    relay: Skill
+    """The baseline that knows only how long ago a leader's onset arrived."""
+    quantization: QuantizationLoss
+    footprint: Footprint
+
+
+class QuantizedAgent(Settings):
+    version: int
+    lstm: QuantizedLstm
+    threshold: int = Field(ge=1, le=CERTAIN)
+    """The probability that raises a warning."""
+    onset_level: Int16
+    clear_level: Int16
+    step_ms: int = Field(gt=0)
+    horizon_steps: int = Field(gt=0)
+    report: Report
+
+    @field_validator("version")
+    @classmethod
+    def _check_version(cls, version: int) -> int:
+        if version != FORMAT_VERSION:
+            raise ValueError(f"this release reads version {FORMAT_VERSION}; train the agent again")
+        return version
+
+
+def save_agent(model: QuantizedAgent, path: Path) -> None:
+    path.write_text(model.model_dump_json() + "\n", encoding="utf-8")
+
+
+def load_agent(path: Path) -> QuantizedAgent:
+    return validate(read_json(path), QuantizedAgent, file=path)
