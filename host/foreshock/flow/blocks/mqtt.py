@@ -1,0 +1,51 @@
+"""Blocks that take messages from a broker and give messages to it."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from foreshock.flow.block import Block, Output, receives
+from foreshock.flow.mqtt import MqttConnection, MqttMessage, check_filter
+from foreshock.flow.packet import Packet
+from foreshock_codegen.files import Settings
+
+
+class MqttInParams(Settings):
+    topics: tuple[Annotated[str, AfterValidator(check_filter)], ...] = Field(min_length=1)
+    qos: Literal[0, 1] = 1
+
+
+class MqttIn(Block):
+    """Emits what the connection has already received. Each topic is a stream."""
+
+    params: MqttInParams
+    messages = Output(MqttMessage)
+
+    def open(self) -> None:
+        self._connection = self.context.resource(MqttConnection)
+        self._subscription = self._connection.subscribe(self.params.topics, self.params.qos)
+
+    def poll(self) -> None:
+        inbox = self._subscription.inbox
+        while inbox:
+            message = inbox.popleft()
+            self.messages.emit(message, stream=message.topic)
+
+    def close(self) -> None:
+        self._connection.unsubscribe(self._subscription)
+
+
+class MqttOutParams(Settings):
+    qos: Literal[0, 1] = 1
+    retain: bool = False
+
+
+class MqttOut(Block):
+    params: MqttOutParams
+
+    def open(self) -> None:
+        self._connection = self.context.resource(MqttConnection)
+
+    @receives(MqttMessage)
+    def messages(self, packet: Packet[MqttMessage]) -> None:
+        self._connection.publish(packet.value, qos=self.params.qos, retain=self.params.retain)

@@ -1,0 +1,48 @@
+"""The kinds of block that a flow may name."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from importlib.metadata import EntryPoint, entry_points
+
+from foreshock.flow.block import Block
+from foreshock_codegen.errors import ForeshockError
+
+GROUP = "foreshock.blocks"
+BUILT_IN = {
+    "mqtt_in": "foreshock.flow.blocks.mqtt:MqttIn",
+    "mqtt_out": "foreshock.flow.blocks.mqtt:MqttOut",
+}
+
+
+class Registry:
+    """Registered kinds come first, then built-in ones, then plug-ins, imported when named."""
+
+    def __init__(self, kinds: Mapping[str, type[Block]] | None = None) -> None:
+        self._registered = dict(kinds or {})
+
+    def register(self, name: str, kind: type[Block]) -> None:
+        self._registered[name] = kind
+
+    def names(self) -> list[str]:
+        return sorted(self._registered.keys() | self._installed.keys())
+
+    def find(self, name: str) -> type[Block] | None:
+        if name in self._registered:
+            return self._registered[name]
+        return _load(self._installed[name]) if name in self._installed else None
+
+    @cached_property
+    def _installed(self) -> dict[str, EntryPoint]:
+        built_in = [EntryPoint(name, target, GROUP) for name, target in BUILT_IN.items()]
+        return {entry.name: entry for entry in (*entry_points(group=GROUP), *built_in)}
+
+
+def _load(entry: EntryPoint) -> type[Block]:
+    plug_in = f"the block kind {entry.name!r} ({entry.value})"
+    try:
+        kind = entry.load()
+    except Exception as error:
+        raise ForeshockError(f"{plug_in} failed to load: {error}") from error
+    if not (isinstance(kind, type) and issubclass(kind, Block)):
+        raise ForeshockError(f"{plug_in} is neither a Block nor a @function_block")
+    return kind
