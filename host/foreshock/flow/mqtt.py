@@ -58,8 +58,8 @@ class MqttConnection:
         self._requested: dict[int | None, list[str]] = {}  # Filters, by SUBSCRIBE packet id.
         self._refusal: str | None = None
         self._last_unsuback: int | None = None
-        self._unacknowledged = 0
-        self._acknowledged_any = False
+        self._unacknowledged: set[int] = set()  # Packet ids of our QoS 1 messages.
+        self._received_qos_1 = False
         self._retry_at = 0.0
         self._retry_pause = _RETRY_SECONDS[0]
         client = self._client = paho.Client(
@@ -112,13 +112,13 @@ class MqttConnection:
 
     def publish(self, message: MqttMessage, *, qos: int = 1, retain: bool = False) -> None:
         """While the broker is away, QoS 1 is held for its return and QoS 0 is an error."""
-        if self.connected and self._unacknowledged >= MAX_UNACKNOWLEDGED:
-            deadline = time.monotonic() + self._timeout
-            self._pump_until(lambda: self._unacknowledged < MAX_UNACKNOWLEDGED, deadline)
-        if self.connected or (qos and self._unacknowledged < MAX_UNACKNOWLEDGED):
+        if self.connected:
+            self._pump_until(self._has_room, time.monotonic() + self._timeout)
+        if self.connected or (qos and len(self._unacknowledged) < MAX_UNACKNOWLEDGED):
             sent = self._client.publish(message.topic, message.payload, qos, retain)
             if sent.rc != MQTTErrorCode.MQTT_ERR_QUEUE_SIZE:
-                self._unacknowledged += 1
+                if qos:
+                    self._unacknowledged.add(sent.mid)
                 return
         raise ForeshockError(f"{self._name} is away, so a message to {message.topic!r} is lost")
 
@@ -128,11 +128,11 @@ class MqttConnection:
         For replays, where the other clients stand still meanwhile. A lost connection is an error.
         """
         deadline = time.monotonic() + self._timeout
-        self._acknowledged_any = True
+        self._received_qos_1 = True
         # A broker holds QoS 1 messages back until earlier ones are acknowledged, and its answer
         # overtakes those. So go round again until a round brings none.
-        while self._acknowledged_any:
-            self._acknowledged_any = False
+        while self._received_qos_1:
+            self._received_qos_1 = False
             self._round_trip(deadline)
 
     def poll(self, timeout: float) -> None:
@@ -150,6 +150,9 @@ class MqttConnection:
         if self._refusal:
             log.warning("%s refused %s", self._name, self._refusal)
             self._refusal = None
+
+    def _has_room(self) -> bool:
+        return len(self._unacknowledged) < MAX_UNACKNOWLEDGED and not self._client.want_write()
 
     def _round_trip(self, deadline: float) -> None:
         """A broker answers in order, and must answer an UNSUBSCRIBE that changes nothing."""
@@ -219,14 +222,14 @@ class MqttConnection:
         self._request(self._wanted())
 
     def _on_message(self, _client: Any, _data: Any, received: paho.MQTTMessage) -> None:
-        self._acknowledged_any |= received.qos > 0
-        message = MqttMessage(received.topic, received.payload)
+        self._received_qos_1 |= received.qos > 0
+        message = MqttMessage(received.topic, bytes(received.payload))
         for subscription in self._subscriptions:
             if any(paho.topic_matches_sub(text, message.topic) for text in subscription.filters):
                 subscription.inbox.append(message)
 
-    def _on_publish(self, *_: Any) -> None:
-        self._unacknowledged -= 1
+    def _on_publish(self, _client: Any, _data: Any, packet_id: int, *_: Any) -> None:
+        self._unacknowledged.discard(packet_id)
 
     def _on_subscribe(
         self, _client: Any, _data: Any, packet_id: int, codes: list[ReasonCode], _: Any
