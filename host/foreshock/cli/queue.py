@@ -1,0 +1,81 @@
+"""`foreshock queue`: queueing models."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from foreshock.queueing import Solution
+
+app = typer.Typer(no_args_is_help=True)
+
+_COLUMNS = {
+    "rate": "Rate",
+    "utilisation": "Load",
+    "p_empty": "Empty",
+    "in_system": "In\nsystem",
+    "in_queue": "In\nqueue",
+    "time_in_system": "Time in\nsystem",
+    "time_in_queue": "Time in\nqueue",
+}
+
+
+@app.callback()
+def queue() -> None:
+    """Predict load and delay with queueing models."""
+
+
+@app.command()
+def solve(
+    model: Annotated[Path, typer.Argument(metavar="MODEL.toml", help="The network of stations.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Give each station's load, queue and delay, and the network's bottleneck and headroom."""
+    from foreshock import queueing
+
+    solution = queueing.solve(queueing.load_model(model))
+    if as_json:
+        typer.echo(json.dumps(asdict(solution)))
+    else:
+        _print_stations(solution)
+        _print_network(solution)
+
+
+def _print_stations(solution: "Solution") -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    figures = (Column(title, justify="right", overflow="fold") for title in _COLUMNS.values())
+    table = Table(Column("Station", overflow="fold"), *figures, box=None, pad_edge=False)
+    by_method: dict[str, list[str]] = {}
+    for name, station in solution.stations.items():
+        table.add_row(Text(name), *(_number(getattr(station, field)) for field in _COLUMNS))
+        by_method.setdefault(station.method, []).append(name)
+    Console().print(table)
+    typer.echo()
+    for method, names in by_method.items():
+        typer.echo(f"{', '.join(names)} ({method})")
+
+
+def _print_network(solution: "Solution") -> None:
+    network = solution.network
+    if solution.stable:
+        typer.echo(
+            f"\nNetwork: rate {_number(network.rate)}, in system {_number(network.in_system)}, "
+            f"time in system {_number(network.time_in_system)} ({network.method})"
+        )
+    else:
+        typer.echo(f"\nUnstable: the queue grows without end at {', '.join(solution.unstable)}.")
+    if network.headroom is not None:
+        typer.echo(
+            f"Bottleneck: {network.bottleneck}, "
+            f"which saturates at {_number(network.headroom)} times these arrivals."
+        )
+
+
+def _number(value: float | None) -> str:
+    return "-" if value is None else f"{value:.4g}"
