@@ -52,7 +52,8 @@ def is_wrong_kind(error: ErrorDetails) -> bool:
 
 def describe(shape: Shape) -> str:
     """What a shape allows: `a whole number from 1 to 65535`."""
-    return listed((word for each in shape.alternatives() for word in _words(each)), "or")
+    words = [word for each in shape.alternatives() for word in _words(each)]
+    return listed(words or ["a value"], "or")
 
 
 def closest(word: str, known: Iterable[str]) -> str | None:
@@ -80,6 +81,8 @@ def unknown_key(meant: str | None, allowed: Iterable[str]) -> InputError:
 def missing(step: str | int, shape: Shape, field: Field | None) -> InputError:
     remedy = f"Add {spell_key([step])}, as" if isinstance(step, str) else "Add"
     remedy += f" {describe(shape)}"
+    if keys := [spell_key([key]) for key, each in shape.fields().items() if each.required]:
+        remedy += f" with {listed(keys, 'and')}"
     if field and field.description:
         remedy += f": {field.description.rstrip('.')}"
     return InputError("is missing", remedy=remedy + ".")
@@ -112,7 +115,8 @@ def wrong_value(error: ErrorDetails, shape: Shape, key: str) -> InputError:
 def _words(shape: Shape) -> list[str]:
     if choices := shape.choices():
         return [show(choice) for choice in choices]
-    noun = _NOUNS.get(shape.kind, "a value")
+    if (noun := _NOUNS.get(shape.kind)) is None:
+        return []
     bounds = {name: _bound(shape.node[name]) for name in _BOUNDS if name in shape.node}
     if bounds.keys() == {"ge", "le"}:
         return [f"{noun} from {bounds['ge']} to {bounds['le']}"]

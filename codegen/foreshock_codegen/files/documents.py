@@ -16,6 +16,7 @@ MAX_TOML_CHARACTERS = 16_000_000
 # Each pattern is tried on "the parser's message, a newline, the text from the fault onwards".
 # That text is never quoted back, since it may hold a password.
 _COMMON_REMEDIES = {
+    r"\n```": "Remove the ``` lines round the text.",
     r"\n[\u2018-\u201e]": 'Replace the curly quotes with straight ones (").',
     r"\n[\xa0\u2000-\u200b\u202f\ufeff]": "Retype the space here: it is a special character.",
     r"\n(True|False|TRUE|FALSE)\b": "Write true and false in lower case.",
@@ -49,12 +50,11 @@ _TOML_REMEDIES = _COMMON_REMEDIES | {
     r"^Expected \"'|^Found invalid character '\\n'": "Close the quotes.",
     r"": "Write key = value or [table] on each line.",
 }
+_ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _TOML_POSITION = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
 # tomllib needs memory in the square of a dotted key's length, so these are refused beforehand.
-_DEEP_TOML_KEY = re.compile(
-    rf"""(?:^[ \t\[]*+|[{{,])(?:[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.){{{MAX_DEPTH}}}""",
-    re.MULTILINE,
-)
+_TOML_KEY_PART = r"""[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\."""
+_DEEP_TOML_KEY = re.compile(rf"(?m)(?:^[ \t\[]*+|[{{,])(?:{_TOML_KEY_PART}){{{MAX_DEPTH}}}")
 
 
 def read_json(path: FilePath) -> Any:
@@ -63,6 +63,12 @@ def read_json(path: FilePath) -> Any:
         raise InputError("is empty", file=path, remedy="Export or fetch it again.")
     try:
         document = json.loads(text, object_pairs_hook=_without_conflicts)
+        if _ESCAPED_SURROGATE.search(text):
+            # Half a pair parses, and then breaks whatever prints or stores it.
+            json.dumps(document, ensure_ascii=False).encode()
+    except UnicodeEncodeError as error:
+        problem = f"holds {show(error.object[error.start])}, which is half of a character"
+        raise InputError(problem, file=path, remedy="Remove that escape.") from None
     except json.JSONDecodeError as error:
         raise _syntax_error(path, "JSON", error.msg, text, error.pos) from None
     except InputError as error:

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
+from typing import TypeVar
 
 from foreshock_codegen.errors import InputError
 from foreshock_codegen.files.wording import listed, show
@@ -23,34 +25,31 @@ _SYNONYMS = {
     "time": ("timestamp datetime origintime", "date"),
     "mag": ("magnitude",),
 }
-_BRACKETED_UNIT = re.compile(r"\(.*?\)|\[.*?\]")
+_BRACKETED_UNIT = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _DEGREES = r"(?:decimal|degrees?|deg|dd|dms|wgs84|epsg4326)*"
 # Any other unit, such as radians or degrees west, would change what the numbers mean.
 _UNITS = {"lat": _DEGREES + "(?:north|n)?", "lon": _DEGREES + "(?:east|e)?", "time": "(?:utc)?"}
 _FOREIGN_UNIT = re.compile(rf"{_DEGREES}(?:south|s|west|w|rad|radians?|k?m|met(?:re|er)s|ft)")
+_SHORT_UNITS = ("m", "km", "s")
+_UNIT_CELL = re.compile(r"(?:(?:decimal )?deg(?:rees?)?(?:[ _](?:north|east|n|e))?|utc|text)?")
+
+_Item = TypeVar("_Item")
 
 
 def match_headings(headings: Sequence[str], columns: Sequence[str]) -> dict[str, list[int]]:
     """For each column that is there, the indexes of the headings that fit it best."""
-    ranks = {
-        column: {
-            index: rank
-            for index, heading in enumerate(headings)
-            if (rank := _rank(heading, column)) is not None
-        }
-        for column in columns
-    }
-    matches = {}
-    for column, fits in ranks.items():
-        # "name" stands in for "id" only where no column called "name" is wanted as well.
-        own = {
-            index: rank
-            for index, rank in fits.items()
-            if all(rank <= other.get(index, rank) for other in ranks.values())
-        }
-        if own:
-            matches[column] = [index for index, rank in own.items() if rank == min(own.values())]
-    return matches
+    by_spelling = defaultdict(list)
+    for column in columns:
+        by_spelling[_squeeze(column)].append(column)
+    with_synonyms = [column for column in columns if column in _SYNONYMS]
+    fits = defaultdict(list)
+    for index, heading in enumerate(headings):
+        alike = [*by_spelling[_squeeze(heading)], *by_spelling[_bare(heading)], *with_synonyms]
+        ranks = {column: rank for column in alike if (rank := _rank(heading, column)) is not None}
+        # A heading serves only what it fits best: "name" is no "id" where "name" is wanted too.
+        for column in _best(list(ranks.items())):
+            fits[column].append((index, ranks[column]))
+    return {column: _best(ranked) for column, ranked in fits.items()}
 
 
 def choose_heading(headings: Sequence[str], column: str, indexes: Sequence[int]) -> int:
@@ -71,19 +70,41 @@ def choose_heading(headings: Sequence[str], column: str, indexes: Sequence[int])
     return indexes[0]
 
 
+def are_units(cells: Sequence[str]) -> bool:
+    """Whether a row gives the units of the headings above it, such as `,deg,deg,m`."""
+    units = [cell.strip("()[]°-").casefold() for cell in cells]
+    # "m" and "s" alone could be ids, so they count only beside a surer sign.
+    is_sure = any(cell.casefold() not in _SHORT_UNITS for cell in cells)
+    return (
+        len(cells) > 1
+        and is_sure
+        and all(unit in _SHORT_UNITS or _UNIT_CELL.fullmatch(unit) for unit in units)
+    )
+
+
 def means(name: str, column: str) -> bool:
+    """Whether a name is another spelling of a column, or one of its synonyms."""
     return _rank(name, column) is not None
+
+
+def _best(ranked: Sequence[tuple[_Item, int]]) -> list[_Item]:
+    lowest = min((rank for _, rank in ranked), default=0)
+    return [item for item, rank in ranked if rank == lowest]
 
 
 def _rank(heading: str, column: str) -> int | None:
     """How well a heading fits: 0 is best, and None is not at all."""
-    if _squeeze(heading) == _squeeze(column):
-        return 0
-    bare = _squeeze(_BRACKETED_UNIT.sub("", heading))
-    for rank, names in enumerate((_squeeze(column), *_SYNONYMS.get(column, ())), start=1):
-        if re.fullmatch(f"(?:{names.replace(' ', '|')}){_UNITS.get(column, '')}", bare):
-            return rank
-    return None
+    spelling, bare = _squeeze(column), _bare(heading)
+    unit = _UNITS.get(column, "")
+    tests = [heading == column, _squeeze(heading) == spelling, bare == spelling]
+    if column in _SYNONYMS:
+        groups = (names.replace(" ", "|") for names in (column, *_SYNONYMS[column]))
+        tests += [re.fullmatch(f"(?:{names}){unit}", bare) is not None for names in groups]
+    return tests.index(True) if any(tests) else None
+
+
+def _bare(heading: str) -> str:
+    return _squeeze(_BRACKETED_UNIT.sub("", heading))
 
 
 def _squeeze(name: str) -> str:

@@ -24,7 +24,7 @@ class Mistake:
 
 def explain(errors: _Errors, shape: Shape, key: str) -> Iterator[Mistake]:
     for error in errors:
-        if not error["loc"]:
+        if not error["loc"] and not _is_side_effect(error):
             yield _explain_value(error, shape, key)
     groups = _by_first_step(errors)
     if shape.kind == "tagged-union":
@@ -40,9 +40,16 @@ def booleans_as_numbers(data: Any, shape: Shape, key: str) -> Iterator[Mistake]:
     """Pydantic reads true as 1. Its strict mode doesn't, but also refuses a list for a tuple."""
     for path, value in _booleans(data, ()):
         shapes = _shapes_at(path, data, shape)
-        if shapes and all(map(_refuses_booleans, shapes)):
+        if any(map(_takes_numbers, shapes)) and not any(map(_takes_booleans, shapes)):
             at = spell_key(path, key)
             yield Mistake(at, advice.wrong_kind(value, shapes[0], at))
+
+
+def _is_side_effect(error: ErrorDetails) -> bool:
+    """Pydantic counts only the valid entries of a list, so one bad entry can make it too short."""
+    if error["type"] == "too_short":
+        return bool(len(error["input"]) >= error["ctx"]["min_length"])
+    return error["type"] == "default_factory_not_called"
 
 
 def _by_first_step(errors: _Errors) -> dict[str | int, list[ErrorDetails]]:
@@ -125,10 +132,12 @@ def _is(errors: _Errors, *types: str) -> bool:
 
 
 def _meant_key(name: str, absent: Sequence[str | int], fields: Mapping[str, Field]) -> str | None:
-    """A key that is missing is the likelier target, unless another is spelled much closer."""
-    likely = advice.closest(name, map(str, absent))
-    nearest = advice.closest(name, fields)
-    return nearest if nearest and means(name, nearest) else likely or nearest
+    """A missing key is the likelier target; a required key that was given is none."""
+    optional = [key for key, field in fields.items() if not field.required]
+    same = (key for key in optional if means(name, key))
+    return (
+        next(same, None) or advice.closest(name, map(str, absent)) or advice.closest(name, optional)
+    )
 
 
 def _booleans(
@@ -162,9 +171,15 @@ def _holders(shape: Shape, data: Any, step: str | int) -> list[Shape]:
     ]
 
 
-def _refuses_booleans(shape: Shape) -> bool:
-    return all(
-        each.kind in ("int", "float", "str", "list", "tuple", "model-fields")
-        or (each.choices() and not any(isinstance(choice, bool) for choice in each.choices()))
+def _takes_numbers(shape: Shape) -> bool:
+    return any(
+        each.kind in ("int", "float", "timedelta") or int in map(type, each.choices())
+        for each in shape.alternatives()
+    )
+
+
+def _takes_booleans(shape: Shape) -> bool:
+    return any(
+        each.kind in ("bool", "any") or bool in map(type, each.choices())
         for each in shape.alternatives()
     )

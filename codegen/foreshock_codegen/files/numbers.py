@@ -9,7 +9,8 @@ from foreshock_codegen.files.wording import show
 _PLAIN = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?")
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<group>[., '])\d{3}(?:(?P=group)\d{3})*(?:[.,]\d+)?")
-_TYPOGRAPHY = str.maketrans("\u2212\u2013\xa0\u202f\u2009\u2019", "--   '")
+_FULL_WIDTH = {code + 0xFEE0: code for code in b"+,-.0123456789"}
+_TYPOGRAPHY = str.maketrans("\u2212\u2013\xa0\u202f\u2009\u2019", "--   '") | _FULL_WIDTH
 
 
 def parse_number(text: str, *, decimal_marks: str, group_marks: str = "") -> float:
@@ -25,7 +26,8 @@ def parse_number(text: str, *, decimal_marks: str, group_marks: str = "") -> flo
         )
     ungrouped = _without_groups(plain)
     if ungrouped is None or not math.isfinite(number := float(ungrouped.replace(",", "."))):
-        raise InputError(f"{show(text)} is not a number", remedy="Write one such as 12.5.")
+        remedy = "Write digits alone, with any sign in front, as in -12.5."
+        raise InputError(f"{show(text)} is not a number", remedy=remedy)
     return number
 
 

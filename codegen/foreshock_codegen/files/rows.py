@@ -1,5 +1,6 @@
 """One row of a table, and the errors that point at its cells."""
 
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -50,7 +51,8 @@ class Row:
         if is_in_unknown_code_page(cell):
             problem = "is neither UTF-8 nor Western European text, so its code page is unknown"
             raise self.error(column, problem, 'Save the file as "CSV UTF-8".')
-        return as_windows_1252(cell).strip()
+        # Ids that look alike must compare equal, however their accents and spaces were typed.
+        return unicodedata.normalize("NFC", as_windows_1252(cell)).replace("\xa0", " ").strip()
 
     def number(self, column: str) -> float:
         """The cell as a finite number."""

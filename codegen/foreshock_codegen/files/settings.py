@@ -1,6 +1,7 @@
 """Check a document against a schema, and name the file, the key and the remedy of each mistake."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -36,17 +37,17 @@ def validate(
         errors = failure.errors(include_url=False)
     shape = Shape(schema.__pydantic_core_schema__)
     booleans = {mistake.key: mistake for mistake in booleans_as_numbers(data, shape, place)}
-    others = [mistake for mistake in explain(errors, shape, place) if mistake.key not in booleans]
     if errors or booleans:
-        raise _report([*others, *booleans.values()], file)
+        others = (each for each in explain(errors, shape, place) if each.key not in booleans)
+        raise _report(chain(others, booleans.values()), file)
     return settings
 
 
-def _report(mistakes: Sequence[Mistake], file: FilePath | None) -> InputError:
-    errors = [_located(mistake, file) for mistake in mistakes[:MAX_REPORTED]]
+def _report(mistakes: Iterator[Mistake], file: FilePath | None) -> InputError:
+    errors = [_located(mistake, file) for mistake in islice(mistakes, MAX_REPORTED)]
     lines = [str(error) for error in errors]
-    if len(mistakes) > MAX_REPORTED:
-        lines.append(f"... and {len(mistakes) - MAX_REPORTED} more.")
+    if next(mistakes, None):
+        lines.append(f"There are more mistakes; mend these {MAX_REPORTED} first.")
     errors[0].args = ("\n".join(lines),)
     return errors[0]
 

@@ -27,6 +27,7 @@ _WRAPPERS = {
 class Field:
     shape: "Shape"
     description: str | None
+    required: bool
 
 
 class Shape:
@@ -52,7 +53,11 @@ class Shape:
             fields = {field["name"]: field for field in fields}
         declared = getattr(self._model, "model_fields", {})
         return {
-            key: Field(self._at(field["schema"]), getattr(declared.get(name), "description", None))
+            key: Field(
+                self._at(field["schema"]),
+                getattr(declared.get(name), "description", None),
+                required=field.get("required", field["schema"]["type"] != "default"),
+            )
             for name, field in fields.items()
             for key in _keys(field.get("validation_alias", name))
         }

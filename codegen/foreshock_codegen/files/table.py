@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import TextIO
 
 from foreshock_codegen.errors import InputError
-from foreshock_codegen.files.headers import choose_heading, match_headings
+from foreshock_codegen.files.headers import are_units, choose_heading, match_headings
 from foreshock_codegen.files.numbers import proven_decimal_mark
 from foreshock_codegen.files.rows import Column, Layout, Row
 from foreshock_codegen.files.text import BYTE_ORDER_MARK, FilePath, as_windows_1252, open_text
@@ -22,6 +22,7 @@ _SAMPLED_ROWS = 200
 # With one column, the first wins: a comma in its cells is then a decimal comma.
 _SEPARATORS = ";,\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\n])"?[,;\t ]*\n', re.IGNORECASE)
+_TOTAL = re.compile(r"(?:(?:Grand )?(?i:totals?)|Sum|Summe|Average):?")
 _DOS_END_OF_FILE = "\x1a"
 
 _Record = tuple[int, list[str]]  # The line on which it starts, and its cells.
@@ -44,7 +45,8 @@ def read_table(
         head = list(islice(lines, HEADER_WITHIN_LINES))
         header = _find_header(head, required, optional, path)
         below = chain(head[header.line - 1 :], lines)
-        records = _data(_records(below, header.separator, header.line, path), header, path)
+        records = _records(below, header.separator, header.line, path)
+        records = _refusing_totals(_data(records, header, path), path)
         sample = list(islice(records, _SAMPLED_ROWS))
         columns = dict.fromkeys(optional) | _columns(header, sample, path)
         layout = Layout(path, columns, frozenset(required))
@@ -113,7 +115,8 @@ def _candidate_headers(
 ) -> Iterator[list[_Header]]:
     """For each line, its readings as a header: one for each separator."""
     declared = _SEPARATOR_LINE.fullmatch(head[0]) if head else None
-    for index, text in enumerate(head):
+    # NumPy writes its header as a comment, but a comment may also just mention the columns.
+    for index, text in sorted(enumerate(head), key=lambda entry: entry[1].startswith("#")):
         if not text.strip() or (declared and index == 0):
             continue
         readings = []
@@ -130,13 +133,10 @@ def _candidate_headers(
 
 
 def _data(records: Iterator[_Record], header: _Header, path: FilePath) -> Iterator[_Record]:
-    """The records after the header, without comments and repeats of the header."""
+    """The records after the header, without its units, its repeats and comments."""
     _, headings = next(records)
-    for line, cells in records:
-        is_comment = cells[0].startswith("# ") or (
-            cells[0].startswith("#") and len(cells) == 1 < len(headings)
-        )
-        if is_comment or cells == headings:
+    for count, (line, cells) in enumerate(records):
+        if cells == headings or _is_comment(cells, headings) or (count == 0 and are_units(cells)):
             continue
         if len(cells) > len(headings):
             remedy = f"Head every column, and quote cells that hold {show(header.separator)}."
@@ -145,6 +145,31 @@ def _data(records: Iterator[_Record], header: _Header, path: FilePath) -> Iterat
             problem = f"has {len(cells)} cells, but the header has {len(headings)}"
             raise InputError(problem, file=path, place=f"line {line}", remedy=remedy)
         yield line, cells
+
+
+def _is_comment(cells: Sequence[str], headings: Sequence[str]) -> bool:
+    """`#7,1.5,2.5` is a row whose id is `#7`."""
+    is_alone = len(cells) == 1 < len(headings)
+    return cells[0].startswith("# ") or (is_alone and cells[0].startswith(("#", "```")))
+
+
+def _refusing_totals(records: Iterator[_Record], path: FilePath) -> Iterator[_Record]:
+    """A sum at the foot of a sheet would pass for one more row."""
+    last = next(records, None)
+    if last is None:
+        return
+    for record in records:
+        yield last
+        last = record
+    line, cells = last
+    if _TOTAL.fullmatch(cells[0]):
+        raise InputError(
+            f"the last row, {show(cells[0])}, looks like a sum of the others",
+            file=path,
+            place=f"line {line}",
+            remedy="Delete it or, if it is data, move it up.",
+        )
+    yield last
 
 
 def _columns(header: _Header, sample: Sequence[_Record], path: FilePath) -> dict[str, Column]:

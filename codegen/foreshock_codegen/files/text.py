@@ -101,7 +101,8 @@ def _encoding(head: bytes, path: FilePath) -> str:
     even, odd = head[0::2].count(0), head[1::2].count(0)
     if max(even, odd) >= len(head) / 4 and min(even, odd) <= len(head) / 32:
         return "utf-16-be" if even > odd else "utf-16-le"
-    raise InputError("is not a text file", file=path, remedy="Check that it is the file you meant.")
+    problem = "is not a text file (it holds NUL bytes)"
+    raise InputError(problem, file=path, remedy="Check that it is the file you meant.")
 
 
 def _unreadable(path: FilePath, error: OSError) -> InputError:
