@@ -41,7 +41,7 @@ TABLE_END = 12 << LOGIT_BITS  # From here on the sigmoid rounds to one.
 
 
 def to_fixed(values: Floats, bits: int) -> Ints:
-    return np.rint(values * 2.0**bits).astype(np.int64)
+    return np.asarray(np.rint(values * 2.0**bits), np.int64)
 
 
 def to_float(values: Ints, bits: int) -> Floats:

@@ -61,7 +61,8 @@ def zero_state(network: Network, lanes: int) -> State:
 
 
 def sigmoid(logits: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(0.5 * logits)
+    centred: Floats = np.tanh(0.5 * logits)  # Unlike exp, it cannot overflow.
+    return 0.5 + 0.5 * centred
 
 
 def forward(network: Network, inputs: Floats, state: State) -> Trace:

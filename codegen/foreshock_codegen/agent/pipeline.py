@@ -12,7 +12,7 @@ from foreshock_codegen.agent.surges import Examples, examples_of, onsets_of
 from foreshock_codegen.agent.training import Progress, fit
 from foreshock_codegen.errors import InputError
 
-_FITTING_SHARE = 0.75  # Of the time taken; evaluation takes the rest.
+_FITTING_SHARE = 0.7  # Of the time taken; evaluation takes the rest.
 
 
 def train_agent(
@@ -24,7 +24,7 @@ def train_agent(
     step_ms: int,
     horizon_steps: int,
     hidden: int = 16,
-    updates: int = 900,
+    updates: int = 1500,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> QuantizedAgent:

@@ -22,7 +22,8 @@ _LANES = 64
 _WINDOW = 40
 _RESTART_CHANCE = 1 / 32  # Of a lane, after each window.
 _PEAK_RATE = 0.02
-_DECAY = 0.02
+_INPUT_DECAY = 0.1
+_FEEDBACK_DECAY = 0.8  # Strong feedback would amplify the rounding errors of the integer kernel.
 _GRADIENT_LIMIT = 0.25
 
 
@@ -42,7 +43,9 @@ class _Adam:
         self._count += 1
         rate *= math.sqrt(1 - self._SQUARE_MEMORY**self._count)
         rate /= 1 - self._MEAN_MEMORY**self._count
-        self._network.weights[...] *= 1 - rate * _DECAY
+        hidden = len(self._network.head)
+        self._network.weights[..., :-hidden] *= 1 - rate * _INPUT_DECAY
+        self._network.weights[..., -hidden:] *= 1 - rate * _FEEDBACK_DECAY
         parts = zip(self._network, slopes, self._means, self._squares, strict=True)
         for part, slope, mean, square in parts:
             mean += (1 - self._MEAN_MEMORY) * (slope - mean)

@@ -27,7 +27,7 @@ _HORIZON_RANGE_S = (STEP_MS / 1000, 30.0)
 
 _STEPS = 400
 _STATIONS = 8
-_NETWORKS = (600, 120, 120)  # For training, validation and test.
+_NETWORKS = (900, 150, 200)  # For training, validation and test.
 _DURATION_S = _STEPS * STEP_MS / 1000
 _TIME_S = np.linspace(0, _DURATION_S, _STEPS, endpoint=False, dtype=np.float32)[:, None, None]
 
@@ -148,7 +148,7 @@ def _median_peak_g(magnitude: Floats, distance_km: Floats) -> Floats:
     """Growth that slows with magnitude; spreading from a source of finite size; absorption."""
     source = 0.85 + 0.42 * (magnitude - 6) - 0.07 * (magnitude - 6) ** 2
     spreading = 1.35 * np.log10(np.hypot(distance_km, 10 ** (0.3 * magnitude - 1)))
-    return np.power(10, source - spreading - 0.002 * distance_km)
+    return np.asarray(10 ** (source - spreading - 0.002 * distance_km))
 
 
 def _envelope(start_s: Floats, rise_s: Floats, hold_s: Floats | float, decay_s: Floats) -> Floats:
