@@ -21,6 +21,8 @@ _PATCH = struct.Struct("<iiHHHBBBxH")
 # Records are aligned, which frees the low two bits of a reference to say what it points at.
 _LEAF_TAG = 0
 _SPLIT_TAGS = (1, 2)
+# Fewer stripes make a smaller table, and more edges to test in each.
+_VERTICES_PER_STRIPE = 3
 
 
 @dataclass(frozen=True)
@@ -80,8 +82,7 @@ def _append_patch(data: bytearray, label: int, patch: Patch) -> _Record:
     last_x, last_y = patch.last_cell
     rings = patch.rings()
     vertices = list(chain.from_iterable(rings))
-    # About one stripe for each vertex leaves few edges in a stripe that miss the position's row.
-    stripe_shift = (last_y // len(vertices)).bit_length()
+    stripe_shift = (last_y * _VERTICES_PER_STRIPE // len(vertices)).bit_length()
     stripes = _stripes(rings, stripe_shift, (last_y >> stripe_shift) + 1)
     starts = list(accumulate(map(len, stripes), initial=_PATCH.size + 2 * (len(stripes) + 1)))
     lists = _aligned(struct.pack(f"<{len(starts)}H", *starts) + b"".join(stripes))
