@@ -45,7 +45,8 @@ def test_zero_zones_compile_and_route():
 
 
 def test_the_code_builds_for_cortex_m0_and_needs_no_library(hostile):
-    flags = ["-target", "thumb-freestanding-eabi", "-mcpu=cortex_m0plus", "-Os", "-c"]
+    target = ["-target", "thumb-freestanding-eabi", "-mcpu=cortex_m0plus"]
+    flags = [*target, "-Os", "-fno-unwind-tables", "-c"]
     with native.compile_cached(hostile.files, native.ZIG_CC, flags, "zones.o").open("rb") as file:
         symbols = ELFFile(file).get_section_by_name(".symtab").iter_symbols()
         sections = {symbol.name: symbol["st_shndx"] for symbol in symbols if symbol.name}
