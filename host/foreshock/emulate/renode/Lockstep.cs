@@ -1,0 +1,125 @@
+// Runs a fleet one step at a time, as the host asks through two FIFOs. lockstep.py is the other
+// end, and describes the messages.
+using System.Collections.Generic;
+using System.IO;
+using System.Text;
+using System.Threading;
+
+using Antmicro.Renode.Core;
+using Antmicro.Renode.Peripherals.Sensors;
+using Antmicro.Renode.Peripherals.UART;
+using Antmicro.Renode.PlatformDescription.UserInterface;
+using Antmicro.Renode.Time;
+
+namespace Foreshock
+{
+    public static class LockstepExtensions
+    {
+        // The monitor's `emulation ServeLockstep`. It never returns: the host ends the process.
+        public static void ServeLockstep(this Emulation emulation)
+        {
+            new Lockstep(emulation).Start();
+            Thread.Sleep(Timeout.Infinite);
+        }
+    }
+
+    public class Lockstep
+    {
+        public Lockstep(Emulation emulation)
+        {
+            this.emulation = emulation;
+            requests = new BinaryReader(new FileStream("requests", FileMode.Open, FileAccess.Read, FileShare.ReadWrite));
+            replies = new BinaryWriter(new FileStream("replies", FileMode.Open, FileAccess.Write, FileShare.ReadWrite));
+            step = TimeInterval.FromMilliseconds((ulong)requests.ReadUInt32());
+            var baudRate = requests.ReadUInt32();
+            for(var count = requests.ReadUInt32(); count > 0; count--)
+            {
+                nodes.Add(CreateNode(baudRate));
+            }
+        }
+
+        public void Start()
+        {
+            nodes.ForEach(node => WriteBlock(Encoding.UTF8.GetBytes(node.Line.Port)));
+            Pace(emulation.MasterTimeSource);
+            AwaitStep();
+            // Every machine stands still while the hook runs, once a quantum.
+            emulation.MasterTimeSource.SyncHook += _ =>
+            {
+                nodes.ForEach(node => replies.Write(node.Line.GiveToHost()));
+                AwaitStep();
+            };
+            emulation.StartAll();
+        }
+
+        private Node CreateNode(uint baudRate)
+        {
+            // On a shared time source, timers fire when the slowest processor gets there, which
+            // depends on the host's scheduler. With one each, machines meet only between steps.
+            var machine = new Machine(createLocalTimeSource: true);
+            emulation.AddMachine(machine, ReadText());
+            Pace(machine.LocalTimeSource);
+            machine.LoadPlatformDescriptionFromString(ReadText());
+            var line = new SerialLine(machine, (IUART)machine[ReadText()], baudRate);
+            var sensor = (ADXL355)machine[ReadText()];
+            for(var count = requests.ReadUInt32(); count > 0; count--)
+            {
+                var address = requests.ReadUInt32();
+                machine.SystemBus.WriteBytes(ReadBlock(), (ulong)address);
+            }
+            return new Node(machine, line, sensor);
+        }
+
+        private void Pace(TimeSourceBase source)
+        {
+            source.Quantum = step;
+            source.AdvanceImmediately = true;
+        }
+
+        private void AwaitStep()
+        {
+            replies.Flush();
+            while(requests.ReadUInt32() == ReadMemoryRequest)
+            {
+                var bus = nodes[requests.ReadInt32()].Machine.SystemBus;
+                WriteBlock(bus.ReadBytes((ulong)requests.ReadUInt32(), requests.ReadInt32()));
+                replies.Flush();
+            }
+            // The host turns to the ptys only once its request is out, so read all of that first.
+            var downlinks = nodes.ConvertAll(_ => requests.ReadInt32());
+            nodes.ForEach(node => FeedMotion(node.Sensor));
+            for(var i = 0; i < nodes.Count; i++)
+            {
+                nodes[i].Line.TakeFromHost(downlinks[i]);
+            }
+        }
+
+        private void FeedMotion(ADXL355 sensor)
+        {
+            for(var rows = requests.ReadInt32() / (3 * sizeof(double)); rows > 0; rows--)
+            {
+                sensor.Feed(requests.ReadDouble(), requests.ReadDouble(), requests.ReadDouble());
+            }
+        }
+
+        private byte[] ReadBlock() => requests.ReadBytes(requests.ReadInt32());
+
+        private string ReadText() => Encoding.UTF8.GetString(ReadBlock());
+
+        private void WriteBlock(byte[] bytes)
+        {
+            replies.Write(bytes.Length);
+            replies.Write(bytes);
+        }
+
+        private readonly Emulation emulation;
+        private readonly BinaryReader requests;
+        private readonly BinaryWriter replies;
+        private readonly TimeInterval step;
+        private readonly List<Node> nodes = new List<Node>();
+
+        private const uint ReadMemoryRequest = 1;
+
+        private record Node(Machine Machine, SerialLine Line, ADXL355 Sensor);
+    }
+}

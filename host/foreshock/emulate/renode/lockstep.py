@@ -1,0 +1,147 @@
+"""A fleet in one Renode process, which runs only when told to and only for one step.
+
+Numbers on the FIFOs are little-endian uint32, and a block is its length and then its bytes.
+
+    set-up       step in ms, baud rate, node count; per node: blocks of its name, platform, UART
+                 and sensor, a count, and that many pairs of an address and a block to put there
+                 -> per node: a block of its pty's path
+    step         0; per node: bytes to read from its pty; per node: a block of float64 x, y, z
+                 -> per node: bytes written to its pty
+    read memory  1, node, address, size
+                 -> a block
+
+Because each side is told how many bytes to expect on a pty, the host's load changes nothing.
+"""
+
+import struct
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import serial
+from numpy.typing import NDArray
+
+from foreshock.emulate.nodes import BAUD_RATE, STEP_MS
+from foreshock.emulate.renode.process import SILENCE_TIMEOUT_S, RenodeProcess, launch
+from foreshock.fleet.image import Image
+
+_STEP, _READ_MEMORY = range(2)
+_STACK_PAINT = b"\xa5"
+
+
+@dataclass(frozen=True)
+class RenodeNode:
+    name: str
+    image: Image
+    settings: bytes
+
+    def __post_init__(self) -> None:
+        if len(self.settings) > len(self.image.settings):
+            raise ValueError(
+                f"{self.name}: {len(self.settings)} bytes of settings, "
+                f"and the board keeps {len(self.image.settings)}"
+            )
+
+
+class RenodeNodes:
+    """The `Nodes` protocol on emulated boards."""
+
+    def __init__(
+        self, renode: RenodeProcess, nodes: Sequence[RenodeNode], ports: Sequence[serial.Serial]
+    ) -> None:
+        self._renode = renode
+        self._nodes = nodes
+        self._ports = ports
+        self._unsent_motion = [bytearray() for _ in nodes]
+
+    @property
+    def pid(self) -> int:
+        return self._renode.pid
+
+    def feed(self, node: int, acceleration_g: NDArray[np.float64]) -> None:
+        if acceleration_g.ndim != 2 or acceleration_g.shape[1] != 3:
+            raise ValueError(f"expected rows of x, y, z, not the shape {acceleration_g.shape}")
+        self._unsent_motion[node] += acceleration_g.astype("<f8").tobytes()
+
+    def step(self, downlinks: Sequence[bytes]) -> list[bytes]:
+        if len(downlinks) != len(self._nodes):
+            raise ValueError(f"{len(downlinks)} downlinks for {len(self._nodes)} nodes")
+        motion = b"".join(map(_block, self._unsent_motion))
+        self._unsent_motion = [bytearray() for _ in self._nodes]
+        self._renode.send(_numbers(_STEP, *map(len, downlinks)) + motion)
+        try:
+            for port, data in zip(self._ports, downlinks, strict=True):
+                if data:
+                    port.write(data)
+            sizes = _receive_numbers(self._renode, len(self._ports))
+            uplinks = [port.read(size) for port, size in zip(self._ports, sizes, strict=True)]
+        except serial.SerialException as error:
+            raise self._renode.failure(f"stopped serving a serial port ({error})") from error
+        if tuple(map(len, uplinks)) != sizes:
+            raise self._renode.failure("sent bytes that never reached the serial port")
+        return uplinks
+
+    def stack_used(self, node: int) -> int:
+        """The most bytes of stack that the node has needed so far, interrupts included."""
+        stack = self._nodes[node].image.stack
+        self._renode.send(_numbers(_READ_MEMORY, node, stack.start, len(stack)))
+        return len(_receive_block(self._renode).lstrip(_STACK_PAINT))
+
+
+@contextmanager
+def start_renode(nodes: Sequence[RenodeNode], log: Path) -> Iterator[RenodeNodes]:
+    """One machine for each node, at virtual time zero. Renode's output goes to `log`."""
+    with ExitStack() as stack:
+        renode = stack.enter_context(launch(log))
+        machines = (_describe(index, node) for index, node in enumerate(nodes))
+        renode.send(_numbers(STEP_MS, BAUD_RATE, len(nodes)) + b"".join(machines))
+        ports = [stack.enter_context(_open_port(renode)) for _ in nodes]
+        yield RenodeNodes(renode, nodes, ports)
+
+
+def _describe(index: int, node: RenodeNode) -> bytes:
+    image, board = node.image, node.image.board
+    # The name only labels the log; the index keeps it unique.
+    name = f"{index}:{node.name}"
+    platform = board.platform.read_text(encoding="utf-8")
+    texts = (name, platform, board.renode.uart, board.renode.sensor)
+    memory = {
+        **image.contents,
+        image.settings.start: node.settings,
+        image.stack.start: _STACK_PAINT * len(image.stack),
+    }
+    return b"".join(
+        [
+            *(_block(text.encode()) for text in texts),
+            _numbers(len(memory)),
+            *(_numbers(address) + _block(data) for address, data in memory.items()),
+        ]
+    )
+
+
+def _open_port(renode: RenodeProcess) -> serial.Serial:
+    path = _receive_block(renode).decode()
+    try:
+        return serial.Serial(
+            path, BAUD_RATE, timeout=SILENCE_TIMEOUT_S, write_timeout=SILENCE_TIMEOUT_S
+        )
+    except serial.SerialException as error:
+        raise renode.failure(f"offered a serial port that does not open ({error})") from error
+
+
+def _numbers(*values: int) -> bytes:
+    return struct.pack(f"<{len(values)}I", *values)
+
+
+def _block(data: bytes | bytearray) -> bytes:
+    return _numbers(len(data)) + data
+
+
+def _receive_numbers(renode: RenodeProcess, count: int) -> tuple[int, ...]:
+    return struct.unpack(f"<{count}I", renode.receive(4 * count))
+
+
+def _receive_block(renode: RenodeProcess) -> bytes:
+    return renode.receive(*_receive_numbers(renode, 1))

@@ -1,0 +1,112 @@
+"""A Renode process that runs Lockstep.cs, and the two FIFOs that lead to it."""
+
+import os
+import selectors
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from foreshock.tools.process import log_tail, supervised
+from foreshock.tools.programs import RENODE
+from foreshock_codegen.errors import ForeshockError
+
+SILENCE_TIMEOUT_S = 300.0
+"""Wall time after which a Renode that says nothing counts as hung."""
+
+_LIVENESS_CHECK_S = 0.2
+_PLUGIN = ("ADXL355.cs", "SerialLine.cs", "Lockstep.cs")
+_INCLUDE = "include " + " ".join(f"@{name}" for name in _PLUGIN)
+# The console takes the place of the monitor's TCP port, and puts its errors in the log.
+_ARGUMENTS = ("--disable-gui", "--console", "--plain", "--config", "config")
+
+
+def private_environment(scratch: Path) -> dict[str, str]:
+    """Keeps Renode's configuration, history and temporary files inside `scratch`."""
+    folders = ("HOME", "XDG_CONFIG_HOME", "TMPDIR")
+    return {**dict.fromkeys(folders, str(scratch)), "DOTNET_EnableDiagnostics": "0"}
+
+
+class RenodeProcess:
+    """Sends and receives bytes, and raises ForeshockError rather than wait for a lost Renode."""
+
+    def __init__(
+        self, child: subprocess.Popen[bytes], log: Path, requests: int, replies: int
+    ) -> None:
+        self._child = child
+        self._log = log
+        self._requests = requests
+        self._replies = replies
+
+    @property
+    def pid(self) -> int:
+        return self._child.pid
+
+    def send(self, data: bytes) -> None:
+        rest = memoryview(data)
+        while rest:
+            try:
+                rest = rest[os.write(self._requests, rest) :]
+            except BlockingIOError:
+                self._await(self._requests, selectors.EVENT_WRITE)
+
+    def receive(self, size: int) -> bytes:
+        data = b""
+        while len(data) < size:
+            self._await(self._replies, selectors.EVENT_READ)
+            data += os.read(self._replies, size - len(data))
+        return data
+
+    def failure(self, problem: str) -> ForeshockError:
+        return ForeshockError(f"Renode {problem}. The end of {self._log}:\n{log_tail(self._log)}")
+
+    def _await(self, fifo: int, event: int) -> None:
+        deadline = time.monotonic() + SILENCE_TIMEOUT_S
+        with selectors.SelectSelector() as selector:
+            selector.register(fifo, event)
+            while not selector.select(_LIVENESS_CHECK_S):
+                if (status := self._child.poll()) is not None:
+                    raise self.failure(f"stopped with status {status}")
+                if time.monotonic() > deadline:
+                    raise self.failure(f"has not answered for {SILENCE_TIMEOUT_S:g} s")
+
+
+@contextmanager
+def launch(log: Path) -> Iterator[RenodeProcess]:
+    """Run Renode in a scratch folder, where fixed names keep every path out of the monitor."""
+    launcher = RENODE.require()
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="foreshock-renode-")))
+        for name in _PLUGIN:
+            shutil.copyfile(Path(__file__).with_name(name), scratch / name)
+        requests = stack.enter_context(_fifo(scratch / "requests"))
+        replies = stack.enter_context(_fifo(scratch / "replies"))
+        # A supervised child works in the folder of its log.
+        (scratch / "log").symlink_to(log.absolute())
+        command = [*launcher.command, *_ARGUMENTS, "-e", f"{_INCLUDE}; emulation ServeLockstep"]
+        environment = {**launcher.environment, **private_environment(scratch)}
+        child = stack.enter_context(supervised(command, scratch / "log", environment))
+        _quit_if_idle(child)
+        yield RenodeProcess(child, log, requests, replies)
+
+
+def _quit_if_idle(child: subprocess.Popen[bytes]) -> None:
+    """The monitor gets to this line only if the plugin failed; it would sit at its prompt."""
+    assert child.stdin is not None
+    with suppress(BrokenPipeError):
+        os.write(child.stdin.fileno(), b"quit\n")
+
+
+@contextmanager
+def _fifo(path: Path) -> Iterator[int]:
+    os.mkfifo(path, 0o600)
+    # Holding both ends, we need not wait for Renode to open the other.
+    descriptor = os.open(path, os.O_RDWR | os.O_NONBLOCK)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)

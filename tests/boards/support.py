@@ -1,0 +1,32 @@
+"""The real board, main loop and driver around a core that only reports what it is given."""
+
+from pathlib import Path
+
+from foreshock.fleet.boards import load_board
+from foreshock.fleet.image import build_image
+from foreshock.fleet.sources import core_sources
+
+BOARD = "nucleo-l073rz"
+ECHO, SAMPLES = b"E", b"S"
+BOOT = b"boot"
+
+_NODE_HEADER = """\
+#include <stddef.h>
+#include "base/sample.h"
+#include "base/status.h"
+typedef struct { int unused; } fs_node;
+fs_status fs_node_init(fs_node *, const uint8_t *, size_t, uint32_t);
+void fs_node_sample(fs_node *, const fs_sample *, uint32_t);
+void fs_node_receive(fs_node *, const uint8_t *, size_t, uint32_t);
+void fs_node_tick(fs_node *, uint32_t);
+size_t fs_node_transmit(fs_node *, uint8_t *, size_t, uint32_t);
+"""
+
+
+def echo_image(extra=None):
+    no_core = {name: "typedef int empty;\n" for name in core_sources() if name.endswith(".c")}
+    echo = {
+        "node/node.h": _NODE_HEADER,
+        "generated/echo_core.c": Path(__file__).with_name("echo_core.c").read_text(),
+    }
+    return build_image(load_board(BOARD), {**no_core, **echo, **(extra or {})})
