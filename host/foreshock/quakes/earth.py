@@ -1,4 +1,4 @@
-"""Distances on a spherical Earth, and travel times through its crust."""
+"""Positions and distances on a spherical Earth."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -40,3 +40,11 @@ def displaced(centre: Floats, east_km: ArrayLike, north_km: ArrayLike) -> Floats
 
 def offset_position(lat: float, lon: float, east_km: float, north_km: float) -> tuple[float, float]:
     return lat_lon(displaced(unit_vectors(lat, lon), east_km, north_km))
+
+
+def rings(inner_km: float, outer_km: float, spokes: int) -> tuple[Floats, Floats]:
+    """East and north offsets on a polar grid whose cells are square and grow with the radius."""
+    step = 2 * np.pi / spokes
+    radii = np.exp(np.arange(np.log(outer_km), np.log(inner_km), -step))
+    azimuths = np.arange(spokes) * step
+    return np.outer(radii, np.sin(azimuths)).ravel(), np.outer(radii, np.cos(azimuths)).ravel()

@@ -1,0 +1,152 @@
+"""Picks in, earthquakes out.
+
+A pick first tries to join a known earthquake. If none takes it, it anchors a search for a new one,
+which may contest the picks of earthquakes that are still weakly supported. Picks in the wake of an
+earthquake (S waves, a growing rupture, coda) start nothing, unless they are far too strong for it.
+"""
+
+import logging
+import math
+from collections.abc import Iterable
+
+from pydantic import Field
+
+from foreshock.quakes.bulletin import Bulletin, Track
+from foreshock.quakes.model import Event, Pick, Shaking
+from foreshock.quakes.network import MEMORY_S, Network
+from foreshock.quakes.solution import Solution, Wake
+from foreshock.quakes.solver import Solver
+from foreshock.quakes.travel import Crust
+from foreshock_codegen.files import Settings
+
+log = logging.getLogger(__name__)
+
+_FIRM_SCORE = 30.0  # about eight clean picks; no rival may take the picks of such an earthquake
+_LAST_SECOND = 253_402_300_000.0  # of the year 9999, past which a time has no date
+
+
+class AssociationSettings(Settings):
+    min_stations: int = Field(default=3, ge=3)
+    max_distance_km: float = Field(default=300.0, ge=10, le=600)  # epicentre to nearest station
+    p_speed_km_s: float = Field(default=6.0, ge=4.5, le=7.5)
+    s_speed_km_s: float = Field(default=3.5, ge=2.0, le=4.4)
+
+
+class Associator:
+    """Each method that returns events returns those that are new, revised or retracted."""
+
+    def __init__(self, settings: AssociationSettings) -> None:
+        crust = Crust(settings.p_speed_km_s, settings.s_speed_km_s)
+        self._min_stations = settings.min_stations
+        self._network = Network()
+        self._solver = Solver(self._network, crust, settings.min_stations, settings.max_distance_km)
+        self._bulletin = Bulletin(self._network, settings.min_stations)
+
+    def add_station(self, station: str, lat: float, lon: float, time: float) -> None:
+        """A heartbeat. It makes the station's silence count as evidence."""
+        if _is_placed(station, lat, lon, time):
+            self._network.hear(station, lat, lon, time)
+
+    def add_pick(self, pick: Pick) -> list[Event]:
+        if not _is_placed(pick.station, pick.lat, pick.lon, pick.time):
+            return []
+        if not self._network.add_pick(pick):
+            return []
+        for track in self._bulletin.near(pick.time):
+            if track.is_live and track.solution.may_explain(pick):
+                self._refit(track)
+        if not any(pick in track.solution.picks for track in self._bulletin.near(pick.time)):
+            self._nucleate(pick)
+        return self._bulletin.publish(pick.time)
+
+    def add_shaking(self, shaking: Shaking) -> list[Event]:
+        values = (shaking.pick_time, shaking.duration_s, shaking.pga, shaking.pgv)
+        if not all(0 <= value < _LAST_SECOND for value in values):
+            log.warning("ignoring an impossible report: %s", shaking)
+            return []
+        pick = self._network.pick_of(shaking)
+        was_masked = pick is not None and _masked(pick, self._bulletin.near(pick.time))
+        self._network.add_shaking(shaking)
+        if pick is None:
+            return []
+        if was_masked and not _masked(pick, self._bulletin.near(pick.time)):
+            self._nucleate(pick)
+        return self._bulletin.publish(pick.time)
+
+    def _nucleate(self, anchor: Pick) -> None:
+        tracks = self._bulletin.near(anchor.time)
+        firm = [track for track in tracks if track.solution.match.score >= _FIRM_SCORE]
+        # First against the weak earthquakes, in case they are wrong; then beside them.
+        for respected in [firm] if len(firm) == len(tracks) else [firm, tracks]:
+            if _masked(anchor, respected):
+                return
+            picks = self._network.picks_between(anchor.time - MEMORY_S, anchor.time + MEMORY_S)
+            seeds = [pick for pick in picks if not _masked(pick, respected)]
+            found = self._solver.discover(anchor, seeds, _unclaimed(picks, respected))
+            if found and self._admit(found):
+                return
+
+    def _admit(self, found: Solution) -> bool:
+        """Take in a new solution if it beats all that it contradicts."""
+        tracks = self._bulletin.near(found.time)
+        rivals = [track for track in tracks if self._conflict(found, track)]
+        if any(found.match.score <= self._solver.score(rival.solution) for rival in rivals):
+            return False
+        others = [track for track in tracks if track not in rivals]
+        if sum(not _masked(pick, others) for pick in found.match.onsets) < self._min_stations:
+            return False
+        # The same earthquake, better understood, keeps its id.
+        heir = max(rivals, key=lambda rival: len(rival.solution.picks & found.picks), default=None)
+        if heir is not None and len(heir.solution.picks - found.picks) >= self._min_stations:
+            heir = heir if self._duplicates(found, heir) else None
+        winner = heir or self._bulletin.open(found)
+        winner.solution = found
+        for track in tracks:
+            if track is not winner and (track in rivals or track.solution.picks & found.picks):
+                self._refit(track)
+        return True
+
+    def _refit(self, track: Track) -> None:
+        """Gather the track's picks afresh. It ends if too few are left, or if it is a duplicate."""
+        if not track.is_live:
+            return
+        old = track.solution
+        others = [other for other in self._bulletin.near(old.time) if other is not track]
+        picks = old.picks.union(self._network.picks_between(old.time - 60, old.time + MEMORY_S))
+        taken = {pick for other in others for pick in other.solution.picks}
+        new = self._solver.refine(old.location, picks - taken)
+        if new is None:
+            self._bulletin.dissolve(track)
+            return
+        track.solution = new
+        for other in others:
+            if track.is_live and self._duplicates(new, other):
+                weaker = min(track, other, key=lambda each: each.solution.match.score)
+                self._bulletin.dissolve(weaker)
+
+    def _conflict(self, solution: Solution, track: Track) -> bool:
+        shared = solution.picks & track.solution.picks
+        return any(_masked(pick, [track]) for pick in shared) or self._duplicates(solution, track)
+
+    def _duplicates(self, solution: Solution, track: Track) -> bool:
+        """Whether the later of the two is little but the direct waves of the earlier."""
+        early, late = sorted((solution, track.solution), key=lambda each: each.match.start)
+        own = [pick for pick in late.match.onsets if early.wake(pick, None) is not Wake.DIRECT]
+        return len(own) < self._min_stations
+
+
+def _masked(pick: Pick, tracks: Iterable[Track]) -> bool:
+    return any(track.solution.wake(pick, track.mag) is not Wake.CLEAR for track in tracks)
+
+
+def _unclaimed(picks: Iterable[Pick], tracks: list[Track]) -> list[Pick]:
+    """Without the tracks' arrivals, save for an S that has proved too strong to be one."""
+    claimed = {pick for track in tracks for pick in track.solution.picks if _masked(pick, [track])}
+    return [pick for pick in picks if pick not in claimed]
+
+
+def _is_placed(station: str, lat: float, lon: float, time: float) -> bool:
+    if abs(lat) <= 90 and math.isfinite(lon) and 0 <= time < _LAST_SECOND:
+        return True
+    log.warning("ignoring station %s at an impossible %s, %s, time %s", station, lat, lon, time)
+    return False
