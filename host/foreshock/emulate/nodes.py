@@ -6,11 +6,10 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from foreshock.fleet.build import SAMPLE_RATE_HZ as SAMPLE_RATE_HZ
+
 STEP_MS = 20
 """Virtual time between two exchanges of serial bytes, and so the latency of a hop."""
-
-SAMPLE_RATE_HZ = 125
-"""The ADXL355's output data rate nearest to the 100 Hz of strong-motion stations."""
 
 BAUD_RATE = 115_200
 

@@ -1,0 +1,67 @@
+#include "base/id.h"
+
+bool fs_id_equal(const fs_id *a, const fs_id *b) {
+    return a->word[0] == b->word[0] && a->word[1] == b->word[1] && a->word[2] == b->word[2] &&
+           a->word[3] == b->word[3];
+}
+
+bool fs_id_less(const fs_id *a, const fs_id *b) {
+    for (unsigned i = 0; i < FS_ID_WORDS; i++) {
+        if (a->word[i] != b->word[i]) {
+            return a->word[i] < b->word[i];
+        }
+    }
+    return false;
+}
+
+fs_id fs_id_clockwise(const fs_id *from, const fs_id *to) {
+    fs_id distance;
+    uint32_t borrow = 0;
+    for (unsigned i = FS_ID_WORDS; i-- > 0;) {
+        const uint64_t difference = (uint64_t)to->word[i] - from->word[i] - borrow;
+        distance.word[i] = (uint32_t)difference;
+        borrow = (uint32_t)(difference >> 63);
+    }
+    return distance;
+}
+
+static fs_id short_way(const fs_id *a, const fs_id *b) {
+    const fs_id distance = fs_id_clockwise(a, b);
+    return distance.word[0] >> 31 ? fs_id_clockwise(b, a) : distance;
+}
+
+bool fs_id_nearer(const fs_id *key, const fs_id *a, const fs_id *b) {
+    const fs_id to_a = short_way(key, a);
+    const fs_id to_b = short_way(key, b);
+    return fs_id_equal(&to_a, &to_b) ? fs_id_less(a, b) : fs_id_less(&to_a, &to_b);
+}
+
+unsigned fs_id_digit(const fs_id *id, unsigned position) {
+    return id->word[position / 8] >> (28 - 4 * (position % 8)) & 0xFU;
+}
+
+unsigned fs_id_shared_digits(const fs_id *a, const fs_id *b) {
+    unsigned count = 0;
+    while (count < FS_ID_DIGITS && fs_id_digit(a, count) == fs_id_digit(b, count)) {
+        count++;
+    }
+    return count;
+}
+
+void fs_id_read(fs_reader *reader, fs_id *id) {
+    for (unsigned i = 0; i < FS_ID_WORDS; i++) {
+        id->word[i] = (uint32_t)fs_read_uint(reader, 4);
+    }
+}
+
+void fs_id_write(fs_writer *writer, const fs_id *id) {
+    for (unsigned i = 0; i < FS_ID_WORDS; i++) {
+        fs_write_uint(writer, id->word[i], 4);
+    }
+}
+
+void fs_id_write_hex(fs_writer *writer, const fs_id *id, unsigned digits) {
+    for (unsigned i = 0; i < digits; i++) {
+        fs_write_uint(writer, (uint8_t)"0123456789abcdef"[fs_id_digit(id, i)], 1);
+    }
+}

@@ -1,0 +1,28 @@
+/* A point on the ring of 2^128: a node's id or a key. */
+#ifndef FS_BASE_ID_H
+#define FS_BASE_ID_H
+
+#include "base/bytes.h"
+
+#define FS_ID_WORDS 4
+#define FS_ID_DIGITS 32 /* of four bits */
+
+typedef struct {
+    uint32_t word[FS_ID_WORDS]; /* most significant first */
+} fs_id;
+
+bool fs_id_equal(const fs_id *a, const fs_id *b);
+bool fs_id_less(const fs_id *a, const fs_id *b);
+/* How far `to` lies clockwise of `from`. */
+fs_id fs_id_clockwise(const fs_id *from, const fs_id *to);
+/* Whether `a` is nearer to `key` than `b` is, the short way round. The lower id wins a tie. */
+bool fs_id_nearer(const fs_id *key, const fs_id *a, const fs_id *b);
+
+unsigned fs_id_digit(const fs_id *id, unsigned position);
+unsigned fs_id_shared_digits(const fs_id *a, const fs_id *b);
+
+void fs_id_read(fs_reader *reader, fs_id *id);
+void fs_id_write(fs_writer *writer, const fs_id *id);
+void fs_id_write_hex(fs_writer *writer, const fs_id *id, unsigned digits);
+
+#endif

@@ -1,0 +1,56 @@
+/* A whole node. The caller owns the state and hands in samples, bytes and time.
+ *
+ * `now_ms` is any millisecond counter; it may wrap. No function may interrupt another, and the
+ * node must not move in memory once initialised. */
+#ifndef FS_NODE_NODE_H
+#define FS_NODE_NODE_H
+
+#include "agent/agent.h"
+#include "clock/clock.h"
+#include "detector/detector.h"
+#include "multicast/multicast.h"
+#include "node/uplink.h"
+
+#define FS_NODE_HELD_PICKS 4
+
+/* A pick in local time, kept until the clock is set and the outbox has room. */
+typedef struct {
+    uint32_t at_ms;
+    uint16_t ratio_q8;
+} fs_held_pick;
+
+typedef struct {
+    fs_held_pick held[FS_NODE_HELD_PICKS];
+    uint8_t held_count;
+    int64_t pick_utc_ms; /* of the last pick sent, exactly as it was sent */
+    uint32_t pick_ms;
+    uint32_t shaking_ms; /* when the next report is due */
+} fs_reports;
+
+/* Its fields are private. */
+typedef struct {
+    fs_wire_settings settings;
+    fs_uplink uplink;
+    fs_overlay overlay;
+    fs_multicast multicast;
+    fs_clock clock;
+    fs_detector detector;
+    fs_agent agent;
+    fs_reports reports;
+    fs_wire_health health;
+    uint32_t health_ms;
+} fs_node;
+
+/* `settings` is a stored block (store/settings.h), read only during the call. */
+FS_CHECKED fs_status fs_node_init(fs_node *node, const uint8_t *settings, size_t size,
+                                  uint32_t now_ms);
+/* `at_ms` is when the sample was measured. Gaps are allowed. */
+void fs_node_sample(fs_node *node, const fs_sample *sample, uint32_t at_ms);
+/* Bytes from the broker, in any fragments. */
+void fs_node_receive(fs_node *node, const uint8_t *bytes, size_t size, uint32_t now_ms);
+/* Call at least every 20 ms. */
+void fs_node_tick(fs_node *node, uint32_t now_ms);
+/* Fills `out` with bytes for the broker, and returns how many. */
+size_t fs_node_transmit(fs_node *node, uint8_t *out, size_t capacity, uint32_t now_ms);
+
+#endif

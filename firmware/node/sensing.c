@@ -1,0 +1,129 @@
+#include "node/sensing.h"
+
+#include "base/timing.h"
+#include "generated/zones.h"
+
+#define SHAKING_EVERY_MS 1000U
+
+void fs_sensing_report(fs_node *node, fs_message *message, fs_mqtt_delivery delivery) {
+    message->sender = node->settings.id;
+    if (fs_uplink_to_gateway(&node->uplink, message, delivery) != FS_OK) {
+        node->health.dropped++;
+    }
+}
+
+static fs_id key_of_zone(uint16_t zone) {
+    uint32_t state = zone;
+    fs_id key;
+    for (unsigned i = 0; i < FS_ID_WORDS; i++) {
+        key.word[i] = fs_random(&state);
+    }
+    return key;
+}
+
+static void route_to_zones(fs_node *node, fs_message *message) {
+    const fs_wire_pick pick = message->as.pick;
+    for (unsigned i = 0; i < pick.zones_count; i++) {
+        const fs_id key = key_of_zone(pick.zones[i]);
+        message->kind = FS_WIRE_ZONE_PICK;
+        message->as.zone_pick = (fs_wire_zone_pick){pick.zones[i], node->settings.id, pick.time_ms};
+        fs_overlay_route(&node->overlay, &key, message);
+    }
+}
+
+static bool send_pick(fs_node *node, fs_held_pick held, uint32_t now_ms) {
+    const uint32_t error_ms = fs_clock_error(&node->clock, now_ms);
+    fs_message message = {.kind = FS_WIRE_PICK, .sender = node->settings.id};
+    fs_wire_pick *pick = &message.as.pick;
+    pick->time_ms = fs_clock_utc(&node->clock, held.at_ms);
+    pick->clock_error_ms = error_ms > UINT16_MAX ? UINT16_MAX : (uint16_t)error_ms;
+    pick->lat_e7 = node->settings.lat_e7;
+    pick->lon_e7 = node->settings.lon_e7;
+    pick->ratio_q8 = held.ratio_q8;
+    const size_t zones = fs_zones_route(fs_zones_table, pick->lat_e7, pick->lon_e7, pick->zones,
+                                        FS_WIRE_PICK_MAX_ZONES);
+    pick->zones_count = zones > FS_WIRE_PICK_MAX_ZONES ? FS_WIRE_PICK_MAX_ZONES : (uint8_t)zones;
+    if (fs_uplink_to_gateway(&node->uplink, &message, FS_MQTT_DURABLE) != FS_OK) {
+        return false;
+    }
+    node->reports.pick_utc_ms = pick->time_ms;
+    route_to_zones(node, &message);
+    return true;
+}
+
+static void forget_oldest_pick(fs_reports *reports) {
+    reports->held_count--;
+    for (unsigned i = 0; i < reports->held_count; i++) {
+        reports->held[i] = reports->held[i + 1];
+    }
+}
+
+void fs_sensing_send_held_picks(fs_node *node, uint32_t now_ms) {
+    fs_reports *reports = &node->reports;
+    while (reports->held_count > 0 && node->clock.is_set &&
+           send_pick(node, reports->held[0], now_ms)) {
+        forget_oldest_pick(reports);
+    }
+}
+
+static void on_pick(fs_node *node, uint32_t at_ms) {
+    fs_reports *reports = &node->reports;
+    if (reports->held_count == FS_NODE_HELD_PICKS) {
+        forget_oldest_pick(reports);
+        node->health.dropped++;
+    }
+    reports->held[reports->held_count++] =
+        (fs_held_pick){at_ms, fs_trigger_ratio_q8(&node->detector.trigger)};
+    reports->pick_ms = at_ms;
+    reports->shaking_ms = at_ms + SHAKING_EVERY_MS;
+    node->health.picks++;
+    fs_detector_reset_peaks(&node->detector);
+}
+
+/* Each report repeats what the last one said, so only the final one needs to be durable. */
+static void report_shaking(fs_node *node, uint32_t at_ms, bool final) {
+    fs_reports *reports = &node->reports;
+    reports->shaking_ms = at_ms + SHAKING_EVERY_MS;
+    if (reports->held_count > 0) {
+        return; /* the gateway has yet to hear of the pick */
+    }
+    const fs_peaks peaks = fs_detector_peaks(&node->detector);
+    fs_message message = {.kind = FS_WIRE_SHAKING,
+                          .as.shaking = {reports->pick_utc_ms, at_ms - reports->pick_ms,
+                                         peaks.acceleration_ug, peaks.velocity_um_s}};
+    fs_sensing_report(node, &message, final ? FS_MQTT_DURABLE : FS_MQTT_BEST_EFFORT);
+}
+
+static void on_level(fs_node *node, int16_t level, uint32_t at_ms) {
+    const fs_agent_outcome outcome = fs_agent_step(&node->agent, level);
+    /* Neighbours need no time to act on an onset, so it goes out even before the clock is set. */
+    const int64_t time_ms = node->clock.is_set ? fs_clock_utc(&node->clock, at_ms) : 0;
+    fs_message message = {.sender = node->settings.id};
+    if (outcome.onset) {
+        message.kind = FS_WIRE_ONSET;
+        message.as.onset = (fs_wire_onset){time_ms, level};
+        fs_multicast_publish(&node->multicast, &node->overlay, &message);
+    } else if (outcome.warning) {
+        message.kind = FS_WIRE_PREDICTION;
+        message.as.prediction = (fs_wire_prediction){time_ms, outcome.probability};
+    } else {
+        return;
+    }
+    if (node->clock.is_set) {
+        fs_sensing_report(node, &message, FS_MQTT_BEST_EFFORT);
+    }
+}
+
+void fs_node_sample(fs_node *node, const fs_sample *sample, uint32_t at_ms) {
+    const fs_detection found = fs_detector_step(&node->detector, sample, at_ms);
+    node->health.samples++;
+    if (found.pick) {
+        on_pick(node, at_ms);
+    } else if (found.ended ||
+               (node->detector.trigger.on && fs_due(at_ms, node->reports.shaking_ms))) {
+        report_shaking(node, at_ms, found.ended);
+    }
+    if (found.has_level) {
+        on_level(node, found.level, at_ms);
+    }
+}

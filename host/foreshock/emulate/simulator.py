@@ -1,0 +1,91 @@
+"""The firmware core in this process, through cffi: no board, no driver, the same C."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foreshock.emulate.nodes import BAUD_RATE, SAMPLE_RATE_HZ, STEP_MS
+from foreshock.fleet.sources import core_sources
+from foreshock_codegen.errors import ForeshockError
+from foreshock_codegen.native import Library, Sources, load_library
+
+_DECLARATIONS = """
+    size_t fs_simulator_node_size(void);
+    int fs_node_init(void *node, const uint8_t *settings, size_t size, uint32_t now_ms);
+    size_t fs_simulator_step(void *node, uint32_t now_ms, uint32_t step_ms, const int32_t *rows,
+                             size_t row_count, const uint8_t *in, size_t in_size, uint8_t *out,
+                             size_t line_bytes);
+"""
+_LINE_BYTES = BAUD_RATE // 10 * STEP_MS // 1000  # A start and a stop bit make ten to the byte.
+_COUNTS_PER_G = 256_000
+_FULL_SCALE = 2**19
+_WRAP_MS = 2**32
+
+
+def load_core(generated: Sources) -> Library:
+    shim = Path(__file__).with_suffix(".c").read_text(encoding="utf-8")
+    return load_library({**core_sources(), **generated, "simulator.c": shim}, _DECLARATIONS)
+
+
+def adxl355_micro_g(acceleration_g: NDArray[np.float64]) -> NDArray[np.int64]:
+    """What the chip and its driver make of an acceleration: 20 bits over ±2 g."""
+    counts = np.rint(acceleration_g * _COUNTS_PER_G).clip(-_FULL_SCALE, _FULL_SCALE - 1)
+    return np.asarray(counts.astype(np.int64) * 125 >> 5)
+
+
+class _Node:
+    def __init__(self, core: Library, settings: bytes, boot_ms: int) -> None:
+        self._core = core
+        self._boot_ms = boot_ms
+        self._state = core.ffi.new("uint64_t[]", -(-core.lib.fs_simulator_node_size() // 8))
+        if status := core.lib.fs_node_init(self._state, settings, len(settings), boot_ms):
+            raise ForeshockError(f"the firmware refused its settings, with status {status}")
+        self._line_in = b""
+        self._line_out = core.ffi.new("uint8_t[]", _LINE_BYTES)
+        self._rows_fed = 0
+        self._taken = 0
+        self._times_ms: list[int] = []
+        self._rows = np.empty((0, 4), np.int32)
+        self._row_pointer = core.ffi.from_buffer("int32_t[]", self._rows)
+
+    def feed(self, acceleration_g: NDArray[np.float64]) -> None:
+        converted = np.flatnonzero(~np.isnan(acceleration_g).any(axis=1))
+        times_ms = (self._rows_fed + converted) * 1000 // SAMPLE_RATE_HZ
+        rows = np.c_[self._boot_ms + times_ms, adxl355_micro_g(acceleration_g[converted])]
+        self._rows_fed += len(acceleration_g)
+        self._times_ms = self._times_ms[self._taken :] + times_ms.tolist()
+        self._rows = np.concatenate([self._rows[self._taken :], rows.astype(np.int32)])
+        self._row_pointer = self._core.ffi.from_buffer("int32_t[]", self._rows)
+        self._taken = 0
+
+    def step(self, elapsed_ms: int, downlink: bytes) -> bytes:
+        line = self._line_in + downlink
+        arriving, self._line_in = line[:_LINE_BYTES], line[_LINE_BYTES:]
+        first = self._taken
+        self._taken = bisect_left(self._times_ms, elapsed_ms + STEP_MS, first)
+        sent = self._core.lib.fs_simulator_step(
+            *(self._state, (self._boot_ms + elapsed_ms) % _WRAP_MS, STEP_MS),
+            *(self._row_pointer + 4 * first, self._taken - first),
+            *(arriving, len(arriving), self._line_out, _LINE_BYTES),
+        )
+        return bytes(self._core.ffi.buffer(self._line_out, sent)) if sent else b""
+
+
+class Simulator:
+    """Implements `Nodes`. `boot_ms` is what the nodes' millisecond counters start from."""
+
+    def __init__(self, core: Library, settings: Sequence[bytes], boot_ms: int = 0) -> None:
+        self._nodes = [_Node(core, block, boot_ms) for block in settings]
+        self._elapsed_ms = 0
+
+    def feed(self, node: int, acceleration_g: NDArray[np.float64]) -> None:
+        self._nodes[node].feed(acceleration_g)
+
+    def step(self, downlinks: Sequence[bytes]) -> list[bytes]:
+        pairs = zip(self._nodes, downlinks, strict=True)
+        uplinks = [node.step(self._elapsed_ms, downlink) for node, downlink in pairs]
+        self._elapsed_ms += STEP_MS
+        return uplinks

@@ -1,0 +1,77 @@
+"""From a fleet to its generated C, its images and each node's settings."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from foreshock.fleet import wire
+from foreshock.fleet.boards import load_board
+from foreshock.fleet.fleet import Fleet
+from foreshock.fleet.image import Image, build_image
+from foreshock.fleet.wire import c_codec, messages
+from foreshock.quakes.agent_training import level_of, train_quake_agent
+from foreshock_codegen import agent, zones
+from foreshock_codegen.errors import InputError
+
+SAMPLE_RATE_HZ = 125
+"""The ADXL355's output data rate nearest to the 100 Hz of strong-motion stations."""
+
+
+@dataclass(frozen=True)
+class Generated:
+    """The parts of the firmware that depend on the fleet."""
+
+    router: zones.Router
+    agent: agent.QuantizedAgent
+
+    @property
+    def sources(self) -> dict[str, str]:
+        files = {**c_codec.generate_c(), **self.router.files, **agent.generate_c(self.agent)}
+        return {f"generated/{name}": text for name, text in files.items()}
+
+
+def compile_zones(fleet: Fleet) -> zones.Router:
+    budget = fleet.spec.router.max_false_positive
+    try:
+        return zones.compile_router(fleet.zone_model, "c-mcu", budget)
+    except InputError as error:
+        raise InputError(
+            error.problem, file=fleet.file, place=error.place, remedy=error.remedy
+        ) from error
+
+
+def generate(fleet: Fleet, training: Callable[[float], None] | None = None) -> Generated:
+    """`training` is told the share of the agent's training that is done."""
+    router = compile_zones(fleet)
+    return Generated(router, train_quake_agent(**fleet.spec.agent.model_dump(), progress=training))
+
+
+def build_images(fleet: Fleet, generated: Generated) -> dict[str, Image]:
+    """One image for each kind of board in the fleet."""
+    boards = sorted({node.board for node in fleet.spec.nodes.values()})
+    try:
+        return {board: build_image(load_board(board), generated.sources) for board in boards}
+    except InputError as error:
+        raise InputError(error.problem, file=fleet.file, remedy=error.remedy) from error
+
+
+def node_settings(fleet: Fleet, name: str) -> bytes:
+    """The block that the node stores beside its firmware."""
+    node, detector = fleet.spec.nodes[name], fleet.spec.detector
+    trigger_off_q8 = round(detector.trigger_off * 256)
+    settings = messages.Settings(
+        id=fleet.id_of(name),
+        fleet=fleet.spec.name.encode(),
+        lat_e7=round(node.lat * 1e7),
+        lon_e7=round(node.lon * 1e7),
+        sample_rate_hz=SAMPLE_RATE_HZ,
+        highpass_mhz=round(detector.highpass_hz * 1000),
+        sta_ms=int(detector.sta_s * 1000),
+        lta_ms=round(detector.lta_s * 1000),
+        trigger_on_q8=max(round(detector.trigger_on * 256), trigger_off_q8 + 1),
+        trigger_off_q8=trigger_off_q8,
+        noise_floor_ug=detector.noise_floor_ug,
+        onset_level=level_of(fleet.spec.agent.onset_g),
+        clear_level=level_of(fleet.spec.agent.clear_g),
+        leaders=tuple(map(fleet.id_of, fleet.leaders_of(name))),
+    )
+    return wire.encode_settings(settings)

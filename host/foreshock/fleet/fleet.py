@@ -1,0 +1,123 @@
+"""A checked fleet, and what follows from its description."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from foreshock.fleet import wire
+from foreshock.fleet.schema import DEFAULT_BOARD, FleetFile, Node, Position, Zone
+from foreshock.fleet.starter import default_flow
+from foreshock.fleet.wire.messages import MAX_LEADERS, MAX_ZONES_PER_NODE
+from foreshock.flow import FlowSpec
+from foreshock.quakes import earth
+from foreshock.quakes.model import Station
+from foreshock_codegen import zones as md
+from foreshock_codegen.errors import InputError
+from foreshock_codegen.files import read_toml, validate
+from foreshock_codegen.files.wording import spell_key
+
+_ZONE_MARGIN_KM = 5.0
+_LARGEST_CORE_KM = 500.0  # Beyond this, edges straight in longitude and latitude bend badly.
+
+
+@dataclass(frozen=True)
+class Fleet:
+    spec: FleetFile
+    file: Path | None = None
+
+    def __post_init__(self) -> None:
+        for name in self.spec.nodes:
+            if len(zones := self.zones_of(name)) > MAX_ZONES_PER_NODE:
+                raise InputError(
+                    f"the node is in {len(zones)} zones, and a pick can name {MAX_ZONES_PER_NODE}",
+                    file=self.file,
+                    place=spell_key(["nodes", name]),
+                    remedy=f"Merge or remove some of: {', '.join(zones)}.",
+                )
+
+    @property
+    def folder(self) -> Path:
+        """What relative paths in the file start from."""
+        return self.file.parent if self.file else Path()
+
+    @property
+    def flow(self) -> FlowSpec:
+        return self.spec.gateway.flow or default_flow()
+
+    @cached_property
+    def stations(self) -> tuple[Station, ...]:
+        return tuple(Station(name, node.lat, node.lon) for name, node in self.spec.nodes.items())
+
+    @cached_property
+    def zone_model(self) -> md.Model:
+        model = md.Many()
+        for name, zone in self.spec.zones.items():
+            model.branch(md.Within(zone.region, md.Result(name)))
+        return model
+
+    def id_of(self, name: str) -> bytes:
+        return wire.node_id(self.spec.name, name)
+
+    def zones_of(self, name: str) -> list[str]:
+        node = self.spec.nodes[name]
+        return md.evaluate(self.zone_model, node.lat, node.lon)
+
+    def leaders_of(self, name: str) -> tuple[str, ...]:
+        """Whose onsets the node subscribes to: those it names, or else the nearest."""
+        node = self.spec.nodes[name]
+        if node.leaders is not None:
+            return node.leaders
+        distances = earth.distances_km(earth.unit_vectors(node.lat, node.lon), self._places)
+        nearest = np.argsort(distances, kind="stable")[: MAX_LEADERS + 1]
+        names = (self.stations[index].id for index in nearest)
+        return tuple(other for other in names if other != name)[:MAX_LEADERS]
+
+    @cached_property
+    def _places(self) -> earth.Floats:
+        return _places_of(self.stations)
+
+    def moved_to(self, stations: Sequence[Station]) -> "Fleet":
+        """This fleet's settings on other nodes. A node of the same name keeps board and leaders."""
+        names = {station.id for station in stations}
+        nodes = {}
+        for station in stations:
+            own = self.spec.nodes.get(station.id)
+            leaders = own.leaders if own and names.issuperset(own.leaders or ()) else None
+            board = own.board if own else DEFAULT_BOARD
+            nodes[station.id] = Node(lat=station.lat, lon=station.lon, board=board, leaders=leaders)
+        return Fleet(self.spec.model_copy(update={"nodes": nodes}), self.file)
+
+
+def load_fleet(file: Path) -> Fleet:
+    if not file.exists():
+        raise InputError(
+            "there is no such file", file=file, remedy="Write one with `foreshock init`."
+        )
+    return Fleet(validate(read_toml(file), FleetFile, file=file), file)
+
+
+def default_fleet(stations: Sequence[Station]) -> Fleet:
+    """Default settings, with a circle round all the stations and a polygon round their middle."""
+    lat, lon = centre_of(stations)
+    distances = earth.distances_km(earth.unit_vectors(lat, lon), _places_of(stations))
+    reach = min(float(np.median(distances)) + _ZONE_MARGIN_KM, _LARGEST_CORE_KM)
+    offsets = ((0, reach), (reach, 0), (0, -reach), (-reach, 0))
+    corners = (earth.offset_position(lat, lon, east, north) for east, north in offsets)
+    radius_km = min(1.01 * float(distances.max()) + 2 * _ZONE_MARGIN_KM, 20_000)
+    zones = {
+        "region": Zone(centre=Position(lat=lat, lon=lon), radius_km=radius_km),
+        "core": Zone(polygon=tuple(Position(lat=at[0], lon=at[1]) for at in corners)),
+    }
+    nodes = {station.id: Node(lat=station.lat, lon=station.lon) for station in stations}
+    return Fleet(FleetFile(version=1, name="replay", nodes=nodes, zones=zones))
+
+
+def centre_of(stations: Sequence[Station]) -> tuple[float, float]:
+    return earth.lat_lon(_places_of(stations).mean(axis=0))
+
+
+def _places_of(stations: Sequence[Station]) -> earth.Floats:
+    return earth.unit_vectors([each.lat for each in stations], [each.lon for each in stations])

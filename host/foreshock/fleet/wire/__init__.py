@@ -1,0 +1,16 @@
+"""The wire format. `messages` describes it once; the Python and C codecs both follow from that."""
+
+from foreshock.fleet.wire.codec import Frame, decode, encode, encode_settings
+from foreshock.fleet.wire.fields import WireError
+from foreshock.fleet.wire.topics import GATEWAY_ID, Topics, node_id
+
+__all__ = [
+    "GATEWAY_ID",
+    "Frame",
+    "Topics",
+    "WireError",
+    "decode",
+    "encode",
+    "encode_settings",
+    "node_id",
+]
