@@ -13,7 +13,7 @@ from foreshock.quakes.solution import Solution
 
 _MAX_TRACKS = 64
 _CONVINCING_SCORE = 18.0  # about five clean picks: two more than an epicentre and a time absorb
-_FELT_PGA = 0.017  # m/s², about where people begin to feel shaking
+_CLEAR_PGA = 0.01  # m/s², twice the peaks of a quiet MEMS sensor
 
 
 @dataclass(eq=False)
@@ -62,14 +62,15 @@ class Bulletin:
         return news
 
     def _is_real(self, track: Track) -> bool:
-        """Noise explains neither many picks, nor most of a network, nor felt shaking."""
+        """Chance explains neither many picks, nor a few that each came with real shaking."""
         match = track.solution.match
-        felt = {pick.station for pick in match.picks if self._network.pga(pick) >= _FELT_PGA}
-        return (
-            match.score >= _CONVINCING_SCORE
-            or len(felt) >= self._min_stations
-            or len(match.onsets) >= 0.75 * len(self._network.listening(match.start))
-        )
+        peaks = [(pick.station, self._network.pga(pick)) for pick in match.picks]
+        shaken = {station for station, pga in peaks if pga >= _CLEAR_PGA}
+        if match.score >= _CONVINCING_SCORE or len(shaken) >= self._min_stations:
+            return True
+        # A tiny network can do no more than agree, until a report shows mere noise.
+        listening = self._network.listening(match.start)
+        return len(match.onsets) >= len(listening) and not any(0 < p < _CLEAR_PGA for _, p in peaks)
 
     def _reports(self, track: Track, tracks: list[Track]) -> dict[str, list[Shaking]]:
         """By station, the shaking that is this earthquake's rather than another's."""

@@ -96,6 +96,8 @@ class _Problem:
         self._rays = np.array([ray for _, ray in arrivals])
         self._epoch = picks[0].time
         self._times = np.array([pick.time - self._epoch for pick in picks])
+        # An error of speed along the path that all rays share only shifts the origin time.
+        self._spread = variance(self._times, self._rays)
         self._stations = unit_vectors([pick.lat for pick in picks], [pick.lon for pick in picks])
         self._silent = unit_vectors(*np.reshape(silent, (-1, 2)).T)
         self._crust = crust
@@ -109,9 +111,8 @@ class _Problem:
         travel = by_ray[:, :, np.arange(len(self._rays)), self._rays]
         # A node stands for its whole cell, so a coarse one must not be judged too finely.
         slack_s = 0.2 * grid.cells_km[:, None, None] / self._crust.p_km_s
-        spread = variance(travel, self._rays)
-        origins, misfit = _fit_origin(self._times - travel, spread + slack_s**2)
-        log_p = _DEPTH_PRIOR[depths] - misfit - 0.5 * np.log(spread).sum(axis=-1)
+        origins, misfit = _fit_origin(self._times - travel, self._spread + slack_s**2)
+        log_p = _DEPTH_PRIOR[depths] - misfit
         return log_p + self._prior(grid, vectors, distances)[:, None], origins
 
     def _prior(self, grid: _Grid, vectors: Floats, distances: Floats) -> Floats:
@@ -148,7 +149,7 @@ class _Problem:
     def _origin_at(self, vector: Floats, depth_km: float) -> float:
         by_ray = self._crust.times(distances_km(vector, self._stations), depth_km)
         travel = by_ray[np.arange(len(self._rays)), self._rays]
-        return float(_fit_origin(self._times - travel, variance(travel, self._rays))[0])
+        return float(_fit_origin(self._times - travel, self._spread)[0])
 
 
 def _fit_origin(implied: Floats, spread: Floats) -> tuple[Floats, Floats]:

@@ -1,9 +1,4 @@
-"""Magnitude from peak motions, by the envelope relations of Cua and Heaton (2007).
-
-    log10 Y = a M - b (R + C) - d log10(R + C) + e,    C = c1 exp(c2 (M - 5)) (atan(M - 5) + 1.4)
-
-Y is horizontal, in cm/s² or cm/s. The ground under a node is unknown, so rock and soil are averaged.
-"""
+"""Magnitude from peak motions: the posterior under the relations in `peaks`."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -14,25 +9,9 @@ from scipy.special import log_ndtr
 
 from foreshock.quakes.earth import Floats
 from foreshock.quakes.model import Phase
+from foreshock.quakes.peaks import Measure, log_peak
 
-# a, b, c1, c2, d, e: for rock, then for soil.
-_COEFFICIENTS = {
-    ("P", "pga"): [(0.72, 3.3e-3, 1.6, 1.05, 1.2, -1.06), (0.74, 3.3e-3, 2.41, 0.95, 1.26, -1.05)],
-    ("P", "pgv"): [
-        (0.8, 8.4e-4, 0.76, 1.03, 1.24, -3.103),
-        (0.84, 5.4e-4, 1.21, 0.97, 1.28, -3.13),
-    ],
-    ("S", "pga"): [
-        (0.733, 7.216e-4, 1.16, 0.96, 1.48, -0.4202),
-        (0.709, 2.3878e-3, 1.722, 0.956, 1.4386, -0.024525),
-    ],
-    ("S", "pgv"): [
-        (0.861988, 5.578e-4, 0.8386, 0.98, 1.3676, -2.58053),
-        (0.88649, 8.4e-4, 1.39, 0.95, 1.4729, -2.2498),
-    ],
-}
-# Their scatter of about 0.3 in log10, split between what all stations of one earthquake share
-# and what they do not, as in Boore, Stewart, Seyhan and Atkinson (2014).
+# Scatter in log10: what all stations of one earthquake share, and what they do not.
 _BETWEEN_EVENTS = 0.15
 _WITHIN_EVENT = 0.27
 _FREEDOM = 5.0  # of Student's t, so that one knocked sensor does not set the magnitude
@@ -55,19 +34,10 @@ class Coverage(Enum):
 
 @dataclass(frozen=True)
 class Peak:
-    distance_km: float  # from the hypocentre
+    distance_km: float  # as `log_peak` takes it
     pga: float  # m/s²
     pgv: float  # m/s
     coverage: Coverage
-
-
-def log_peak(phase: Phase, measure: str, mag: Floats | float, distance_km: Floats) -> Floats:
-    """log10 of the median "pga" in m/s² or "pgv" in m/s."""
-    total = np.zeros(1)
-    for a, b, c1, c2, d, e in _COEFFICIENTS[phase, measure]:
-        reach = distance_km + c1 * np.exp(c2 * (mag - 5)) * (np.arctan(mag - 5) + 1.4)
-        total = total + a * mag - b * reach - d * np.log10(reach) + e
-    return total / 2 - 2
 
 
 @lru_cache(maxsize=16)
@@ -80,7 +50,8 @@ def estimate_magnitude(
     if not usable:
         return None
     # An error in the distance, of which `uncertainty_km` is about two deviations, is shared too.
-    mislocation = 1.4 * np.log10(1 + 0.5 * uncertainty_km / usable[len(usable) // 2].distance_km)
+    typical_km = np.hypot(usable[len(usable) // 2].distance_km, 10.0)
+    mislocation = 1.4 * np.log10(1 + 0.5 * uncertainty_km / typical_km)
     event_terms = _EVENT_TERMS * np.hypot(_BETWEEN_EVENTS, mislocation)
 
     log_p = _PRIOR[:, None] - 0.5 * _EVENT_TERMS**2
@@ -102,7 +73,7 @@ def _evidence(peaks: list[Peak]) -> list[tuple[Phase, list[Peak], bool]]:
 def _log_likelihood(phase: Phase, peaks: list[Peak], is_bound: bool, event_terms: Floats) -> Floats:
     """By [magnitude, event term]."""
     total = np.zeros((len(_MAGS), len(event_terms)))
-    readings = {
+    readings: dict[Measure, list[tuple[float, float]]] = {
         "pga": [(peak.distance_km, peak.pga) for peak in peaks],
         "pgv": [(peak.distance_km, peak.pgv) for peak in peaks if peak.pgv >= _MIN_PGV],
     }

@@ -57,7 +57,7 @@ def search(
     nearest = np.argsort(apart, kind="stable")[:_NEIGHBOURS]
     sites, apart = [sites[index] for index in nearest], apart[nearest]
 
-    lag_s = max_distance_km * (1 / crust.s_km_s - 1 / crust.p_km_s)
+    lag_s = crust.lag_s(max_distance_km)
     within = {site.id: km / crust.s_km_s + lag_s for site, km in zip(sites, apart, strict=True)}
     near = [pick for pick in picks if abs(pick.time - anchor.time) < within.get(pick.station, 0)]
     if len({pick.station for pick in near}) < 3:

@@ -1,4 +1,4 @@
-"""One earthquake as the associator sees it: its arrivals, and the wake it leaves at each station."""
+"""One earthquake as the associator sees it: its arrivals, and its wake at each station."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from foreshock.quakes.magnitude import Coverage, Peak
 from foreshock.quakes.matching import Match
 from foreshock.quakes.model import Arrival, Pick, Shaking
 from foreshock.quakes.network import MEMORY_S, Network
+from foreshock.quakes.peaks import effective_distance_km
 from foreshock.quakes.travel import Crust, Ray, variance
 
 _NOISE_PGA = 0.005  # m/s², the peaks of a quiet MEMS sensor
@@ -60,6 +61,7 @@ class Solution:
             travel = self._crust.times(distance, self.location.depth_km)
             times, margins = self.time + travel, 3 * np.sqrt(variance(travel))
             opens, closes = (times - margins)[Ray.PN], (times + margins)[Ray.S]
+            closes += self._crust.lag_s(self.location.uncertainty_km)
             self._passages[station] = Passage(float(distance), tuple(times.tolist()), opens, closes)
         return self._passages[station]
 
@@ -104,7 +106,7 @@ class Solution:
         pga, pgv, until = np.max([(r.pga, r.pgv, r.pick_time + r.duration_s) for r in reports], 0)
         past_s = until - passage.times[Ray.S]
         coverage = Coverage.PAST_S if past_s >= _S_RISE_S else Coverage.PART_OF_S
-        distance = float(np.hypot(passage.distance_km, self.location.depth_km))
+        distance = effective_distance_km(passage.distance_km, self.location.depth_km)
         return Peak(distance, pga, pgv, Coverage.P_ONLY if past_s < -0.5 else coverage)
 
     @cached_property

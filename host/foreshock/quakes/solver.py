@@ -29,7 +29,7 @@ class Solver:
     def discover(
         self, anchor: Pick, seeds: Collection[Pick], picks: Collection[Pick]
     ) -> Solution | None:
-        """An earthquake that `anchor` and other `seeds` suggest, with all the `picks` it explains."""
+        """An earthquake that `anchor` and other `seeds` suggest, with the `picks` it explains."""
         match = search(anchor, seeds, self.network, self.crust, self.max_distance_km)
         return self.refine(self._locate(match), picks) if self._suffices(match) else None
 

@@ -28,6 +28,10 @@ class Crust:
     p_km_s: float
     s_km_s: float
 
+    def lag_s(self, distance_km: float) -> float:
+        """Of the S wave behind the P wave."""
+        return distance_km * (1 / self.s_km_s - 1 / self.p_km_s)
+
     def times(self, distance_km: ArrayLike, depth_km: ArrayLike) -> Floats:
         """Seconds from the origin, with a last axis indexed by `Ray`."""
         distance, depth = np.asarray(distance_km), np.asarray(depth_km)

@@ -1,0 +1,93 @@
+"""What ranking needs to know of a STAC Item."""
+
+import math
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from shapely.geometry.base import BaseGeometry
+
+from foreshock.archive import footprint
+
+_RESOLUTION_KEYS = ("gsd", "sar:resolution_range", "sar:resolution_azimuth")
+_CLOUD_KEYS = ("eo:cloud_cover", "tile:clouds_percent")
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """A scene. What its catalogue does not say is None."""
+
+    id: str  # unique only within its collection
+    collection: str | None
+    footprint: BaseGeometry | None  # longitude and latitude, cut at the antimeridian
+    start: float | None  # of the acquisition, in seconds since 1970
+    end: float | None
+    cloud_percent: float | None
+    resolution_m: float | None
+    is_radar: bool
+
+
+def parse_item(feature: Any, fallback_id: str) -> Item:
+    """Raises ValueError with the reason. Plain GeoJSON without an id gets `fallback_id`."""
+    if not isinstance(feature, dict) or feature.get("type", "Feature") != "Feature":
+        raise ValueError("it is not a STAC Item")
+    name = feature.get("id", None if "stac_version" in feature else fallback_id)
+    if not isinstance(name, str | int) or name == "":
+        raise ValueError("it has no id")
+    properties = feature.get("properties") or {}
+    if not isinstance(properties, dict) or not {"geometry", "bbox"} & feature.keys():
+        raise ValueError("it needs a geometry, and an object as its properties")
+    moment, start, end = (_time(properties, f"{key}datetime") for key in ("", "start_", "end_"))
+    times = [time for time in (moment, start, end) if time is not None]
+    collection = feature.get("collection")
+    return Item(
+        id=str(name),
+        collection=collection if isinstance(collection, str) else None,
+        footprint=_footprint(feature),
+        start=min(times, default=None),
+        end=max(times, default=None),
+        cloud_percent=_number(properties, _CLOUD_KEYS, 0, 100),
+        resolution_m=_resolution(feature, properties),
+        is_radar=any(key.startswith("sar:") for key in properties),
+    )
+
+
+def _footprint(feature: dict[str, Any]) -> BaseGeometry | None:
+    if feature.get("geometry") is not None:
+        shape = footprint.from_geojson(feature["geometry"])
+        return None if shape.is_empty else shape
+    bbox = feature.get("bbox")
+    if bbox is None:
+        return None
+    if not isinstance(bbox, list) or not all(isinstance(each, int | float) for each in bbox):
+        raise ValueError("its bbox is not a list of numbers")
+    return footprint.from_bbox(bbox)
+
+
+def _time(properties: dict[str, Any], key: str) -> float | None:
+    text = properties.get(key)
+    if text is None:
+        return None
+    try:
+        moment = datetime.fromisoformat(text.upper())
+    except (AttributeError, ValueError):
+        raise ValueError(f"its {key} is not a time such as 2023-02-06T01:17:34Z") from None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _number(fields: dict[str, Any], keys: tuple[str, ...], low: float, high: float) -> float | None:
+    """The first value within range; providers write -1 or 255 for "unknown"."""
+    values = (fields.get(key) for key in keys)
+    return next((float(v) for v in values if isinstance(v, int | float) and low <= v <= high), None)
+
+
+def _resolution(feature: dict[str, Any], properties: dict[str, Any]) -> float | None:
+    """The Item's own figure, or else that of its sharpest asset."""
+    assets = feature.get("assets")
+    for places in ([properties], assets.values() if isinstance(assets, dict) else []):
+        found = (
+            _number(each, _RESOLUTION_KEYS, 1e-3, 1e6) for each in places if isinstance(each, dict)
+        )
+        if (sharpest := min(filter(None, found), default=math.inf)) < math.inf:
+            return sharpest
+    return None
