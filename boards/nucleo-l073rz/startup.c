@@ -13,12 +13,14 @@ typedef void (*handler)(void);
 /* An exception whose vector is left zero escalates to HardFault, and so resets too. */
 __attribute__((section(".vectors"), used)) static const struct {
     uint32_t *stack_top;
-    handler reset, nmi, hard_fault, unused[11], systick, interrupts[32];
+    handler reset, nmi, hard_fault, reserved_faults[3], unused[8], systick, interrupts[32];
 } vectors = {
     .stack_top = fs_stack_top,
     .reset = fs_reset,
     .nmi = fs_fault,
     .hard_fault = fs_fault,
+    /* ARMv6-M has no such faults, but Renode raises them as ARMv7-M would. */
+    .reserved_faults = {fs_fault, fs_fault, fs_fault},
     .systick = fs_tick_interrupt,
     .interrupts = {[USART2_IRQ] = fs_uart_interrupt},
 };

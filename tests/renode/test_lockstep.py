@@ -96,7 +96,7 @@ def busy_host():
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
-    return tmp_path_factory.mktemp("home") / 'дом "a" b; c'
+    return tmp_path_factory.mktemp("home") / 'дом "a" $b'
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,6 @@
 // Runs a fleet one step at a time, as the host asks through two FIFOs. lockstep.py is the other
 // end, and describes the messages.
+using System;
 using System.Collections.Generic;
 using System.IO;
 using System.Text;
@@ -42,13 +43,7 @@ namespace Foreshock
         {
             nodes.ForEach(node => WriteBlock(Encoding.UTF8.GetBytes(node.Line.Port)));
             Pace(emulation.MasterTimeSource);
-            AwaitStep();
-            // Every machine stands still while the hook runs, once a quantum.
-            emulation.MasterTimeSource.SyncHook += _ =>
-            {
-                nodes.ForEach(node => replies.Write(node.Line.GiveToHost()));
-                AwaitStep();
-            };
+            emulation.MasterTimeSource.SyncHook += Exchange;
             emulation.StartAll();
         }
 
@@ -74,6 +69,20 @@ namespace Foreshock
         {
             source.Quantum = step;
             source.AdvanceImmediately = true;
+        }
+
+        // Runs at time zero and after each quantum, while every machine stands still.
+        private void Exchange(TimeInterval now)
+        {
+            if(nodes.Find(node => node.Machine.ClockSource.CurrentValue != now) is Node stray)
+            {
+                throw new InvalidOperationException($"{stray.Machine} is out of step at {now}");
+            }
+            if(now != TimeInterval.Empty)
+            {
+                nodes.ForEach(node => replies.Write(node.Line.GiveToHost()));
+            }
+            AwaitStep();
         }
 
         private void AwaitStep()

@@ -18,10 +18,19 @@ SILENCE_TIMEOUT_S = 300.0
 """Wall time after which a Renode that says nothing counts as hung."""
 
 _LIVENESS_CHECK_S = 0.2
+_TAIL_LINES = 15
 _PLUGIN = ("ADXL355.cs", "SerialLine.cs", "Lockstep.cs")
 _INCLUDE = "include " + " ".join(f"@{name}" for name in _PLUGIN)
 # The console takes the place of the monitor's TCP port, and puts its errors in the log.
 _ARGUMENTS = ("--disable-gui", "--console", "--plain", "--config", "config")
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    # Renode reads its working folder as a list of paths, and crashes on a semicolon in it.
+    parent = "/tmp" if ";" in tempfile.gettempdir() else None
+    with tempfile.TemporaryDirectory(prefix="foreshock-renode-", dir=parent) as folder:
+        yield Path(folder)
 
 
 def private_environment(scratch: Path) -> dict[str, str]:
@@ -61,7 +70,10 @@ class RenodeProcess:
         return data
 
     def failure(self, problem: str) -> ForeshockError:
-        return ForeshockError(f"Renode {problem}. The end of {self._log}:\n{log_tail(self._log)}")
+        # A crash's stack frames would push its message out of sight.
+        lines = log_tail(self._log, lines=200).splitlines()
+        tail = "\n".join([line for line in lines if not line.startswith("   at ")][-_TAIL_LINES:])
+        return ForeshockError(f"Renode {problem}. The end of {self._log}:\n{tail}")
 
     def _await(self, fifo: int, event: int) -> None:
         deadline = time.monotonic() + SILENCE_TIMEOUT_S
@@ -80,7 +92,7 @@ def launch(log: Path) -> Iterator[RenodeProcess]:
     launcher = RENODE.require()
     log.parent.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="foreshock-renode-")))
+        scratch = stack.enter_context(scratch_folder())
         for name in _PLUGIN:
             shutil.copyfile(Path(__file__).with_name(name), scratch / name)
         requests = stack.enter_context(_fifo(scratch / "requests"))
