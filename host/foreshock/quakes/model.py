@@ -14,6 +14,16 @@ class Station:
 
 
 @dataclass(frozen=True, slots=True)
+class Heartbeat:
+    """The station was listening at this time, so its silence is evidence."""
+
+    station: str
+    time: float
+    lat: float
+    lon: float
+
+
+@dataclass(frozen=True, slots=True)
 class Pick:
     """An onset, timed by the node that saw it."""
 
