@@ -18,7 +18,7 @@ def scatter(lat, lon, count, radius_km, rng):
 
 
 def scenario(seed, count, radius_km, offset_km, stray_every_s=300):
-    """An earthquake `offset_km` from the middle of a network; every third is at the antimeridian."""
+    """An earthquake `offset_km` from the middle of a network; a third lie at 180°."""
     rng = np.random.default_rng([seed, count])
     lat, lon = rng.uniform(-70, 70), rng.uniform(-180, 180) if seed % 3 else 179.95
     stations = scatter(lat, lon, count, radius_km, rng)

@@ -52,11 +52,7 @@ class Associator:
             return []
         if not self._network.add_pick(pick):
             return []
-        for track in self._bulletin.near(pick.time):
-            if track.is_live and track.solution.may_explain(pick):
-                self._refit(track)
-        if not any(pick in track.solution.picks for track in self._bulletin.near(pick.time)):
-            self._nucleate(pick)
+        self._place(pick)
         return self._bulletin.publish(pick.time)
 
     def add_shaking(self, shaking: Shaking) -> list[Event]:
@@ -69,9 +65,21 @@ class Associator:
         self._network.add_shaking(shaking)
         if pick is None:
             return []
-        if was_masked and not _masked(pick, self._bulletin.near(pick.time)):
-            self._nucleate(pick)
+        tracks = self._bulletin.near(pick.time)
+        # What passed for an S wave or for coda may prove to be the start of something larger.
+        disproved = [track for track in tracks if _has_outgrown_arrival(track, shaking.station)]
+        for track in disproved:
+            self._refit(track)
+        if disproved or (was_masked and not _masked(pick, tracks)):
+            self._place(pick)
         return self._bulletin.publish(pick.time)
+
+    def _place(self, pick: Pick) -> None:
+        for track in reversed(self._bulletin.near(pick.time)):
+            if track.solution.may_explain(pick):
+                self._refit(track)
+        if not any(pick in track.solution.picks for track in self._bulletin.near(pick.time)):
+            self._nucleate(pick)
 
     def _nucleate(self, anchor: Pick) -> None:
         tracks = self._bulletin.near(anchor.time)
@@ -114,7 +122,8 @@ class Associator:
         others = [other for other in self._bulletin.near(old.time) if other is not track]
         picks = old.picks.union(self._network.picks_between(old.time - 60, old.time + MEMORY_S))
         taken = {pick for other in others for pick in other.solution.picks}
-        new = self._solver.refine(old.location, picks - taken)
+        free = [pick for pick in picks - taken if not old.is_outgrown_by(pick)]
+        new = self._solver.refine(old.location, free)
         if new is None:
             self._bulletin.dissolve(track)
             return
@@ -137,6 +146,11 @@ class Associator:
 
 def _masked(pick: Pick, tracks: Iterable[Track]) -> bool:
     return any(track.solution.wake(pick, track.mag) is not Wake.CLEAR for track in tracks)
+
+
+def _has_outgrown_arrival(track: Track, station: str) -> bool:
+    solution = track.solution
+    return any(pick.station == station and solution.is_outgrown_by(pick) for pick in solution.picks)
 
 
 def _unclaimed(picks: Iterable[Pick], tracks: list[Track]) -> list[Pick]:

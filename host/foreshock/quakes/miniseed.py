@@ -52,10 +52,11 @@ def read_traces(path: Path) -> list[Trace]:
         stats = trace.stats
         if stats.sampling_rate < _MIN_RATE_HZ or trace.data.dtype.kind not in "fiu":
             continue
-        samples = np.ma.masked_invalid(trace.data.astype(np.float64))
-        for run in np.ma.clump_unmasked(samples) if len(samples) else ():
-            start = stats.starttime.timestamp + int(run.start) / stats.sampling_rate
-            segment = Segment(start, stats.sampling_rate, samples.data[run])
+        samples = trace.data.astype(np.float64)
+        edges = np.flatnonzero(np.diff(np.isfinite(samples), prepend=False, append=False))
+        for first, end in edges.reshape(-1, 2).tolist():
+            start = stats.starttime.timestamp + first / stats.sampling_rate
+            segment = Segment(start, stats.sampling_rate, samples[first:end])
             codes = (stats.network, stats.station, stats.location, stats.channel.upper())
             traces.append(Trace(path, *codes, segment))
     return traces

@@ -19,6 +19,7 @@ from foreshock.quakes.travel import Crust, Ray, variance
 _NOISE_PGA = 0.005  # m/s², the peaks of a quiet MEMS sensor
 _GROWTH_S = 5.0  # for so long after P, a jump of any size may be the rupture growing
 _DIRECT_JUMP = 30.0  # S over P is about 5; a pick this much stronger is another earthquake
+_BURST_S = 3.0
 _CODA_JUMP = 3.0
 _S_RISE_S = 2.0  # from the S onset until its peak can be trusted
 
@@ -84,22 +85,40 @@ class Solution:
             return Wake.CLEAR
         if not passage.opens <= pick.time < self.time + MEMORY_S:
             return Wake.CLEAR
-        site = self._network.sites[pick.station]
-        earlier = site.picks_between(passage.opens, min(pick.time, passage.closes))
-        level = max(map(self._network.pga, earlier), default=0.0)
-        pga = max(self._network.pga(pick), _NOISE_PGA)
+        if self.is_outgrown_by(pick):
+            return Wake.CLEAR
         if pick.time < passage.closes:
-            growing = pick.time < passage.times[Ray.P] + _GROWTH_S
-            outgrown = not growing and pga > _DIRECT_JUMP * max(level, _NOISE_PGA)
-            return Wake.CLEAR if outgrown else Wake.DIRECT
+            return Wake.DIRECT
+        level = self._pga_between(pick.station, passage.opens, passage.closes)
+        pga = max(self._network.pga(pick), _NOISE_PGA)
         lapse = (pick.time - passage.closes) / _duration_s(mag, passage.distance_km)
         return Wake.CLEAR if pga > _CODA_JUMP * level / (1 + lapse) ** 2 else Wake.CODA
+
+    def is_outgrown_by(self, pick: Pick) -> bool:
+        """Whether the pick is part of a burst far too strong for this earthquake's S wave.
+
+        A mainshock's P wave can arrive just when its foreshock's S wave is due, in several picks.
+        """
+        passage = self.passage(pick.station)
+        if pick.time < passage.times[Ray.P] + _GROWTH_S or pick in self.p_picks:
+            return False
+        before = self._pga_between(pick.station, passage.opens, pick.time - _BURST_S)
+        burst = self._pga_between(pick.station, pick.time, pick.time + _BURST_S)
+        return burst > _DIRECT_JUMP * (before or _NOISE_PGA)
+
+    def _pga_between(self, station: str, start: float, end: float) -> float:
+        picks = self._network.sites[station].picks_between(start, end)
+        return max(map(self._network.pga, picks), default=0.0)
 
     def is_shaking(self, pick: Pick, mag: float | None) -> bool:
         """Whether the pick falls within the strong motion."""
         passage = self.passage(pick.station)
         ends = passage.closes + _duration_s(mag, passage.distance_km)
-        return passage.distance_km <= self.reach_km and passage.opens <= pick.time < ends
+        during = passage.distance_km <= self.reach_km and passage.opens <= pick.time < ends
+        # A burst gets a while to become an earthquake of its own; failing that, it must count here.
+        report = self._network.shaking(pick)
+        is_fresh = report is None or report.duration_s < 2 * _BURST_S
+        return during and not (is_fresh and self.is_outgrown_by(pick))
 
     def peak(self, station: str, reports: Iterable[Shaking]) -> Peak:
         passage = self.passage(station)

@@ -1,0 +1,94 @@
+import csv
+from dataclasses import replace
+from datetime import datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from foreshock.archive.catalogue import Catalogue, read_catalogue
+from foreshock.archive.items import parse_item
+from foreshock.archive.ranking import rank
+from foreshock.quakes.earth import offset_position
+from foreshock.quakes.model import Event
+from tests.archive.stac import item
+
+EVENT = Event("a", 1, 1_577_836_800.0, 10.05, 10.05, depth_km=10, mag=7.2)
+
+
+def ranked(items, events=(EVENT,), now=EVENT.time):
+    return rank(Catalogue(parse_item(each, "") for each in items), events, now)
+
+
+def kahramanmaras(shared_data, name):
+    folder = shared_data / "quakes" / "eo" / "kahramanmaras2023"
+    events = [
+        Event(
+            row["id"],
+            1,
+            datetime.fromisoformat(row["time"]).timestamp(),
+            *(float(row[key]) for key in ("latitude", "longitude", "depth", "mag")),
+        )
+        for row in csv.DictReader((folder / "events_usgs.csv").read_text().splitlines())
+    ]
+    return rank(read_catalogue(folder / name), events, events[-1].time)
+
+
+def test_umbra_scenes_of_the_region_come_first(shared_data):
+    ranking = kahramanmaras(shared_data, "umbra_items.json")
+    inside = [35 < each.footprint.centroid.x < 40 for each in ranking]
+    assert inside == [each.score > 0 for each in ranking] == [True] * 26 + [False] * 20
+
+
+def test_what_maxar_released_scores(shared_data):
+    ranking = kahramanmaras(shared_data, "maxar_footprints.geojson")
+    assert sum(each.score > 0 for each in ranking) >= 0.95 * 265
+
+
+@pytest.mark.parametrize(
+    ("better", "worse"),
+    [
+        ({}, {"west": 10.8, "east": 10.9}),
+        ({}, {"datetime": "2019-12-31T00:00:00Z"}),
+        ({}, {"datetime": "2020-06-01T00:00:00Z"}),
+        ({"datetime": "2019-12-01T00:00:00Z"}, {"datetime": "2015-01-01T00:00:00Z"}),
+        ({"eo:cloud_cover": 5}, {"eo:cloud_cover": 100}),
+        ({"sar:frequency_band": "C"}, {"eo:cloud_cover": 5}),
+        ({"gsd": 0.5}, {"gsd": 30}),
+        ({}, {"datetime": None}),
+    ],
+)
+def test_each_factor_counts(better, worse):
+    first, second = ranked([item("a-worse", **worse), item("b-better", **better)])
+    assert first.id == "b-better"
+    assert 1 >= first.score > second.score > 0
+    assert "intensity" in str(second.reason)
+
+
+@given(st.floats(-85, 85), st.sampled_from([-180, -179.9, 0, 60, 179.9]), st.floats(-150, 150))
+def test_distance_is_right_anywhere_on_the_globe(lat, lon, east_km):
+    north, east = offset_position(lat, lon, east_km, 20)
+    scene = item("a", east, north, east + 1e-4, north + 1e-4)
+    (only,) = ranked([scene], [replace(EVENT, lat=lat, lon=lon)])
+    assert only.reason.distance_km == pytest.approx((east_km**2 + 400) ** 0.5, abs=0.1)
+
+
+def test_a_wide_scene_over_the_epicentre_scores():
+    (only,) = ranked([item("a", -180, -90, 180, 90)])
+    assert only.reason.distance_km == pytest.approx(0, abs=0.01)
+
+
+@pytest.mark.parametrize("change", [{"retracted": True}, {"mag": 0.9}, {"mag": None}, {"lon": 60}])
+def test_a_revision_can_take_the_score_away(change):
+    (only,) = ranked([item("a")], [replace(EVENT, revision=2, **change), EVENT])
+    assert (only.score, only.reason) == (0, None)
+
+
+def test_interest_fades():
+    (fresh,), (stale,) = (ranked([item("a")], now=EVENT.time + days * 86_400) for days in (0, 14))
+    assert stale.score == pytest.approx(fresh.score / 2)
+
+
+def test_nothing_to_rank():
+    assert ranked([]) == []
+    assert ranked([item("a") | {"geometry": None}])[0].score == 0
