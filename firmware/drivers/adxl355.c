@@ -29,6 +29,7 @@ enum {
 #define PERIOD_MS 8U
 #define GROUP_DELAY_MS 12U /* 1.54 periods */
 #define RESET_MS 10U
+#define RESETS_MAX 8U /* after which it is our copy of the trim that is in doubt */
 #define RETRY_MS 1000U
 
 static void enter(fs_adxl355 *sensor, fs_adxl355_state state, uint32_t now_ms) {
@@ -57,7 +58,8 @@ static bool set_register(const fs_adxl355 *sensor, uint8_t reg, uint8_t value) {
            registers_hold(sensor, reg, &value, 1);
 }
 
-static fs_adxl355_state reset(const fs_adxl355 *sensor) {
+static fs_adxl355_state reset(fs_adxl355 *sensor) {
+    sensor->resets++;
     /* The chip may restart before it acknowledges; if it is really gone, the next read says so. */
     const fs_status status = fs_board_i2c_write(sensor->address, REG_RESET, RESET_CODE);
     return status == FS_TIMEOUT ? FS_ADXL355_ABSENT : FS_ADXL355_RESETTING;
@@ -67,10 +69,11 @@ static fs_adxl355_state probe(fs_adxl355 *sensor) {
     static const uint8_t identity[] = {0xAD, 0x1D, 0xED};
     const bool found = registers_hold(sensor, REG_DEVID_AD, identity, sizeof identity) &&
                        read_registers(sensor, REG_SHADOW, sensor->shadow, sizeof sensor->shadow);
+    sensor->resets = 0;
     return found ? reset(sensor) : FS_ADXL355_ABSENT;
 }
 
-static fs_adxl355_state configure(const fs_adxl355 *sensor) {
+static fs_adxl355_state configure(fs_adxl355 *sensor) {
     uint8_t status = 0;
     if (!read_registers(sensor, REG_STATUS, &status, 1)) {
         return FS_ADXL355_ABSENT;
@@ -80,7 +83,7 @@ static fs_adxl355_state configure(const fs_adxl355 *sensor) {
     }
     /* A soft reset can load the factory trim wrongly, and the maker's remedy is another one. */
     if (!registers_hold(sensor, REG_SHADOW, sensor->shadow, sizeof sensor->shadow)) {
-        return reset(sensor);
+        return sensor->resets < RESETS_MAX ? reset(sensor) : FS_ADXL355_ABSENT;
     }
     /* The chip takes its configuration only in standby, so POWER_CTL comes last. */
     const bool done = set_register(sensor, REG_RANGE, RANGE_2_G_FAST_MODE) &&

@@ -31,6 +31,7 @@ typedef struct {
     int32_t axes[3];     /* the sample being gathered from the FIFO, micro-g */
     uint8_t axes_seen;
     uint8_t address;
+    uint8_t resets;                          /* since the chip was found */
     uint8_t shadow[FS_ADXL355_SHADOW_BYTES]; /* the factory trim, as it was before the reset */
     bool unbroken;                           /* no sample was lost since the last reading */
 } fs_adxl355;

@@ -96,6 +96,13 @@ def test_a_reset_that_spoils_the_trim_is_repeated():
     assert bench.writes.count((chip.RESET, 0x52)) == 3
 
 
+def test_a_trim_that_was_wrong_from_the_start_does_not_reset_it_for_ever():
+    bench = Bench()
+    bench.registers[chip.SHADOW] ^= 1
+    bench.run(1200)
+    assert bench.measuring
+
+
 @pytest.mark.parametrize(
     "debris",
     [
