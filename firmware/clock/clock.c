@@ -28,11 +28,14 @@ static void set(fs_clock *clock, int64_t utc_ms, uint32_t error_ms, uint32_t now
     clock->local_ms = now_ms;
 }
 
-bool fs_clock_tick(fs_clock *clock, uint32_t now_ms) {
+void fs_clock_tick(fs_clock *clock, uint32_t now_ms) {
     if (now_ms - clock->local_ms > DAY_MS) {
         /* Keeps the reference within reach of the wrapping counter. */
         set(clock, fs_clock_utc(clock, now_ms), fs_clock_error(clock, now_ms), now_ms);
     }
+}
+
+bool fs_clock_wants_time(fs_clock *clock, uint32_t now_ms) {
     if (!fs_due(now_ms, clock->ask_ms)) {
         return false;
     }

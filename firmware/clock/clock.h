@@ -16,8 +16,10 @@ typedef struct {
 
 /* Asks at once and then ever less often. Call after every connection to a broker. */
 void fs_clock_start_asking(fs_clock *clock, uint32_t now_ms);
-/* Returns whether to ask the time now. Call at least once a day, connected or not. */
-bool fs_clock_tick(fs_clock *clock, uint32_t now_ms);
+/* Call at least once a day, connected or not. */
+void fs_clock_tick(fs_clock *clock, uint32_t now_ms);
+/* If this returns true, ask now. */
+bool fs_clock_wants_time(fs_clock *clock, uint32_t now_ms);
 /* The gateway said `utc_ms` to the request that we sent at `asked_ms`. */
 void fs_clock_answer(fs_clock *clock, uint32_t asked_ms, int64_t utc_ms, uint32_t now_ms);
 

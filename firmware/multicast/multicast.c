@@ -90,6 +90,37 @@ static bool is_repeat(fs_multicast *multicast, const fs_wire_multicast *cast) {
     return false;
 }
 
+_Static_assert(FS_MULTICAST_CHILDREN <= 32, "a child is a bit of `owed`");
+
+static void hold_for_children(fs_multicast *multicast, const fs_tree *tree,
+                              const fs_wire_multicast *cast) {
+    uint32_t owed = 0;
+    for (unsigned i = 0; i < FS_MULTICAST_CHILDREN; i++) {
+        owed |= (uint32_t)is_child_in(multicast, &multicast->children[i], tree) << i;
+    }
+    for (unsigned i = 0; owed != 0 && i < FS_MULTICAST_PENDING; i++) {
+        if (multicast->pending[i].owed == 0) {
+            multicast->pending[i] = (fs_pending_cast){*cast, owed};
+            return;
+        }
+    }
+    multicast->refused += owed != 0;
+}
+
+static void send_pending(fs_multicast *multicast, fs_overlay *overlay, fs_message *scratch) {
+    for (unsigned i = 0; i < FS_MULTICAST_PENDING; i++) {
+        fs_pending_cast *pending = &multicast->pending[i];
+        for (; pending->owed != 0; pending->owed &= pending->owed - 1) {
+            const fs_child *child = &multicast->children[__builtin_ctz(pending->owed)];
+            scratch->kind = FS_WIRE_MULTICAST;
+            scratch->as.multicast = pending->cast;
+            if (!fs_overlay_send(overlay, &child->node, scratch)) {
+                return;
+            }
+        }
+    }
+}
+
 static void pass_down(fs_multicast *multicast, fs_overlay *overlay, fs_message *message) {
     fs_wire_multicast *cast = &message->as.multicast;
     const fs_tree *tree = find_tree(multicast, &cast->topic);
@@ -97,14 +128,11 @@ static void pass_down(fs_multicast *multicast, fs_overlay *overlay, fs_message *
         return;
     }
     cast->hops++;
-    for (unsigned i = 0; i < FS_MULTICAST_CHILDREN; i++) {
-        if (is_child_in(multicast, &multicast->children[i], tree)) {
-            (void)fs_overlay_send(overlay, &multicast->children[i].node, message);
-        }
-    }
+    hold_for_children(multicast, tree, cast);
     if (tree->subscribed) {
         overlay->port.deliver(overlay->port.context, cast->frame, cast->frame_count);
     }
+    send_pending(multicast, overlay, message);
 }
 
 void fs_multicast_publish(fs_multicast *multicast, fs_overlay *overlay, const fs_message *inner) {
@@ -125,19 +153,22 @@ void fs_multicast_receive(fs_multicast *multicast, fs_overlay *overlay, fs_messa
     }
 }
 
-static void keep_parent(fs_tree *tree, fs_overlay *overlay, uint32_t now_ms) {
+static void keep_parent(fs_tree *tree, fs_overlay *overlay, fs_message *scratch, uint32_t now_ms) {
     const fs_id *next = fs_routes_next_hop(&overlay->routes, &tree->topic, NULL);
     const fs_id *parent = next == NULL ? &overlay->routes.self : next;
     if (fs_id_equal(parent, &tree->parent) && !fs_due(now_ms, tree->renew_ms)) {
         return;
     }
-    fs_message message = {.kind = FS_WIRE_SUBSCRIBE, .as.subscribe.topic = tree->topic};
-    const bool linked = next == NULL || fs_overlay_send(overlay, next, &message);
+    scratch->kind = FS_WIRE_SUBSCRIBE;
+    scratch->as.subscribe.topic = tree->topic;
+    const bool linked = next == NULL || fs_overlay_send(overlay, next, scratch);
     tree->parent = *parent;
     tree->renew_ms = now_ms + (linked ? fs_jittered(&overlay->random, RENEW_MS) : 0);
 }
 
 void fs_multicast_tick(fs_multicast *multicast, fs_overlay *overlay, uint32_t now_ms) {
+    fs_message scratch;
+    send_pending(multicast, overlay, &scratch);
     for (unsigned i = 0; i < FS_MULTICAST_CHILDREN; i++) {
         fs_child *child = &multicast->children[i];
         if (child->used && fs_due(now_ms, child->lapses_ms)) {
@@ -153,7 +184,7 @@ void fs_multicast_tick(fs_multicast *multicast, fs_overlay *overlay, uint32_t no
     for (unsigned i = 0; i < FS_MULTICAST_TREES; i++) {
         fs_tree *tree = &multicast->trees[i];
         if (is_alive(tree) && (rerouted || fs_due(now_ms, tree->renew_ms))) {
-            keep_parent(tree, overlay, now_ms);
+            keep_parent(tree, overlay, &scratch, now_ms);
         }
     }
 }

@@ -8,6 +8,7 @@
 #define FS_MULTICAST_TREES 16
 #define FS_MULTICAST_CHILDREN 32 /* of all trees together */
 #define FS_MULTICAST_RECENT 16
+#define FS_MULTICAST_PENDING 4
 
 typedef struct {
     fs_id topic;
@@ -24,12 +25,19 @@ typedef struct {
     bool used;
 } fs_child;
 
+/* A frame on its way down. Copies for all children at once would overflow the outbox. */
+typedef struct {
+    fs_wire_multicast cast;
+    uint32_t owed; /* a bit for each place in `children` */
+} fs_pending_cast;
+
 /* Starts zeroed. */
 typedef struct {
     fs_tree trees[FS_MULTICAST_TREES];
     fs_child children[FS_MULTICAST_CHILDREN];
+    fs_pending_cast pending[FS_MULTICAST_PENDING];
     uint32_t recent[FS_MULTICAST_RECENT]; /* fingerprints of the frames last passed on */
-    uint32_t refused;                     /* subscriptions that found no room */
+    uint32_t refused;                     /* subscriptions and frames that found no room */
     uint16_t routes_revision;
     uint16_t sequence;
     uint8_t next_recent;

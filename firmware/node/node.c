@@ -91,15 +91,16 @@ void fs_node_receive(fs_node *node, const uint8_t *bytes, size_t size, uint32_t 
 
 static void report_health(fs_node *node, uint32_t now_ms) {
     node->health.listening = fs_detector_listening(&node->detector, now_ms);
-    fs_message message = {.kind = FS_WIRE_HEALTH, .as.health = node->health};
+    fs_message message = {
+        .kind = FS_WIRE_HEALTH, .sender = node->settings.id, .as.health = node->health};
     fs_wire_health *health = &message.as.health;
     health->lat_e7 = node->settings.lat_e7;
     health->lon_e7 = node->settings.lon_e7;
     health->leaves = node->overlay.routes.leaf_count;
     health->dropped += node->multicast.refused;
     health->malformed += node->uplink.mqtt.malformed;
-    fs_sensing_report(node, &message, FS_MQTT_BEST_EFFORT);
-    node->health_ms = now_ms + HEALTH_EVERY_MS;
+    const bool sent = fs_uplink_to_gateway(&node->uplink, &message, FS_MQTT_BEST_EFFORT) == FS_OK;
+    node->health_ms = now_ms + (sent ? HEALTH_EVERY_MS : 0);
 }
 
 static void ask_time(fs_node *node, uint32_t now_ms) {
@@ -110,11 +111,13 @@ static void ask_time(fs_node *node, uint32_t now_ms) {
 void fs_node_tick(fs_node *node, uint32_t now_ms) {
     fs_mqtt_tick(&node->uplink.mqtt, now_ms);
     fs_sensing_send_held_picks(node, now_ms);
-    const bool time_wanted = fs_clock_tick(&node->clock, now_ms);
+    fs_clock_tick(&node->clock, now_ms);
     if (!node->uplink.mqtt.online) {
         return;
     }
-    if (time_wanted) {
+    /* A request that waits behind other packets would make the round trip lopsided. */
+    if (fs_outbox_room(&node->uplink.mqtt.fleeting) == FS_OUTBOX_SIZE &&
+        fs_clock_wants_time(&node->clock, now_ms)) {
         ask_time(node, now_ms);
     }
     /* The gateway counts a listening station's silence as evidence, so a change is news. */

@@ -2,12 +2,15 @@
 
 import tomllib
 from functools import cache
+from pathlib import Path
 
 from foreshock.fleet import build
 from foreshock.fleet.fleet import Fleet
 from foreshock.fleet.schema import FleetFile
+from foreshock.fleet.sources import core_sources, read_sources
 from foreshock.fleet.starter import starter_text
 from foreshock_codegen.files import validate
+from foreshock_codegen.native import load_library
 
 
 @cache
@@ -27,3 +30,10 @@ def node_settings(name):
         school = fleet.stations[1]
         fleet = fleet.moved_to([type(school)(name, school.lat, school.lon)])
     return build.node_settings(fleet, name)
+
+
+@cache
+def probe():
+    """The core with probe.c, which reaches the parts that have no message of their own."""
+    own = read_sources(Path(__file__).parent)
+    return load_library({**core_sources(), **generated_sources(), **own}, own["probe.h"])

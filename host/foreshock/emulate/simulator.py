@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,7 +50,7 @@ class _Node:
         self._taken = 0
         self._times_ms: list[int] = []
         self._rows = np.empty((0, 4), np.int32)
-        self._row_pointer = core.ffi.from_buffer("int32_t[]", self._rows)
+        self._row_pointer: Any = core.ffi.new("int32_t[]", 0)
 
     def feed(self, acceleration_g: NDArray[np.float64]) -> None:
         converted = np.flatnonzero(~np.isnan(acceleration_g).any(axis=1))
@@ -58,7 +59,7 @@ class _Node:
         self._rows_fed += len(acceleration_g)
         self._times_ms = self._times_ms[self._taken :] + times_ms.tolist()
         self._rows = np.concatenate([self._rows[self._taken :], rows.astype(np.int32)])
-        self._row_pointer = self._core.ffi.from_buffer("int32_t[]", self._rows)
+        self._row_pointer = self._core.ffi.from_buffer("int32_t[]", self._rows.data)
         self._taken = 0
 
     def step(self, elapsed_ms: int, downlink: bytes) -> bytes:

@@ -150,7 +150,7 @@ class FleetFile(Settings):
     nodes: dict[str, Node] = Field(
         min_length=1, description="a table [nodes.NAME] with lat and lon for each node"
     )
-    zones: dict[str, Zone] = {}
+    zones: dict[str, Zone] = Field(default_factory=dict)
     router: Router = Router()
     detector: Detector = Detector()
     agent: Agent = Agent()

@@ -3,6 +3,7 @@
 import zlib
 from dataclasses import dataclass
 from io import BytesIO
+from typing import Any
 
 from foreshock.fleet.wire.fields import ID_SIZE, RingId, WireError, layout, take
 from foreshock.fleet.wire.messages import KINDS, SETTINGS_VERSION, WIRE_VERSION, Message, Settings
@@ -32,7 +33,8 @@ def decode(data: bytes) -> Frame:
     if record is None:
         raise WireError(f"unknown message kind {kind}")
     sender = take(stream, ID_SIZE)
-    return Frame(sender, record(*(field.unpack(stream) for field in layout(record).values())))
+    values: list[Any] = [field.unpack(stream) for field in layout(record).values()]
+    return Frame(sender, record(*values))
 
 
 def encode_settings(settings: Settings) -> bytes:

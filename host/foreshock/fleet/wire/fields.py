@@ -1,10 +1,9 @@
 """The types that a message's fields can have, each with its bytes and its C spelling."""
 
 import re
-from dataclasses import dataclass, fields
-from functools import cache
+from dataclasses import dataclass
 from io import BytesIO
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any
 
 ID_SIZE = 16
 
@@ -94,11 +93,9 @@ I64 = Annotated[int, Integer(8, signed=True)]
 Id = Annotated[bytes, RingId()]
 
 
-@cache
 def layout(record: type) -> dict[str, FieldType]:
     """A dataclass's fields in wire order."""
-    hints = get_type_hints(record, include_extras=True)
-    return {field.name: hints[field.name].__metadata__[0] for field in fields(record)}
+    return {name: hint.__metadata__[0] for name, hint in record.__annotations__.items()}
 
 
 def wire_name(record: type) -> str:

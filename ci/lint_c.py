@@ -1,0 +1,67 @@
+"""Runs clang-format on the C that we wrote, and clang-tidy on that and on what we generate."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import tomllib
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+
+from foreshock.fleet import build
+from foreshock.fleet.boards import board_ids, load_board
+from foreshock.fleet.fleet import Fleet
+from foreshock.fleet.schema import FleetFile
+from foreshock.fleet.starter import starter_text
+from foreshock_codegen.files import validate
+from foreshock_codegen.native import ZIG_CC, write_sources
+
+ROOT = Path(__file__).parent.parent
+_FOLDERS = ("firmware", "boards", "host", "codegen", "tests")
+
+
+@cache
+def system_headers() -> list[str]:
+    """zig's own folder, then its C library's; the machine needs no headers."""
+    command = [*ZIG_CC, "-target", "native-linux-musl", "-E", "-v", "-xc", os.devnull]
+    said = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    listing = said.partition("#include <...> search starts here:")[2].partition("End of search")[0]
+    return [line.strip() for line in listing.strip().splitlines()]
+
+
+def tidy(file: Path, scratch: Path) -> bool:
+    # With the compiler's own headers only, whatever needs a libc fails here. Tests may use one.
+    flags = ["-std=c11", "-ffreestanding", "-nostdinc", f"-I{ROOT / 'firmware'}", f"-I{scratch}"]
+    headers = system_headers()
+    for folder in headers if file.is_relative_to(ROOT / "tests") else headers[:1]:
+        flags += ["-isystem", folder]
+    for board in map(load_board, board_ids()):
+        if file.is_relative_to(board.folder):
+            cpu = board.compiler.cpu.replace("_", "-")
+            flags += ["--target=arm-none-eabi", f"-mcpu={cpu}", f"-I{scratch / board.id}"]
+    command = ["clang-tidy", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(file)]
+    done = subprocess.run([*command, "--", *flags], capture_output=True, text=True, check=False)
+    if done.returncode:
+        print(done.stdout, done.stderr)
+    return done.returncode == 0
+
+
+def main() -> bool:
+    written = sorted(file for name in _FOLDERS for file in (ROOT / name).rglob("*.[ch]"))
+    formatted = subprocess.run(["clang-format", "--dry-run", "--Werror", *written], check=False)
+    fleet = Fleet(validate(tomllib.loads(starter_text()), FleetFile))
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
+        scratch = Path(folder)
+        write_sources(build.generate(fleet).sources, scratch)
+        for board in map(load_board, board_ids()):
+            (scratch / board.id).mkdir()
+            (scratch / board.id / "board").symlink_to(board.folder)
+        units = [file for file in (*written, *scratch.glob("generated/*")) if file.suffix == ".c"]
+        clean = list(pool.map(lambda file: tidy(file, scratch), units))
+    print(f"clang-format: {len(written)} files; clang-tidy: {sum(clean)} of {len(clean)} clean")
+    return formatted.returncode == 0 and all(clean)
+
+
+if __name__ == "__main__":
+    sys.exit(not main())

@@ -1,0 +1,73 @@
+"""Live progress: a bar on a terminal, and plain lines anywhere."""
+
+import time
+from typing import Self
+
+from rich import progress as bars
+
+from foreshock.cli.terminal import printable, stderr
+from foreshock.replay.journal import Journal
+from foreshock.replay.progress import Progress
+from foreshock.replay.summary import describe_event
+
+_PLAIN_LINE_EVERY_S = 10
+
+
+class Display(Progress):
+    def __init__(self) -> None:
+        self._bar = bars.Progress(
+            bars.SpinnerColumn(),
+            bars.TextColumn("{task.description}", markup=False),
+            bars.BarColumn(bar_width=20),
+            bars.TextColumn("{task.fields[status]}", markup=False),
+            console=stderr,
+            transient=True,
+            disable=not stderr.is_terminal,
+            redirect_stdout=False,
+        )
+        self._task: bars.TaskID | None = None
+        self._title = ""
+        self._began = 0.0
+        self._announced: set[tuple[str, bool]] = set()
+
+    def __enter__(self) -> Self:
+        if stderr.is_terminal:
+            self._bar.start()
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *details: object) -> None:
+        if failure is None:
+            self._end_stage()
+        if stderr.is_terminal:
+            self._bar.stop()
+
+    def stage(self, title: str) -> None:
+        self._end_stage()
+        self._title, self._began = title, time.monotonic()
+        self._task = self._bar.add_task(title, total=None, status="")
+        if not stderr.is_terminal:
+            stderr.print(title)
+
+    def _end_stage(self) -> None:
+        if self._task is not None:
+            self._bar.remove_task(self._task)
+            self._task = None
+            if stderr.is_terminal:
+                stderr.print(f"✓ {self._title} ({time.monotonic() - self._began:.1f} s)")
+
+    def advance(self, share: float) -> None:
+        if self._task is not None:
+            self._bar.update(self._task, total=1, completed=share)
+
+    def running(self, elapsed_s: float, journal: Journal) -> None:
+        status = f"{elapsed_s:.0f} s, {len(journal.health)} nodes, {len(journal.picks)} picks"
+        if self._task is not None:
+            self._bar.update(self._task, status=status)
+        if not stderr.is_terminal and elapsed_s % _PLAIN_LINE_EVERY_S == 0:
+            stderr.print(f"  {status}")
+        for event in journal.events:
+            significant = event.id in journal.first_significant
+            if (event.id, significant) not in self._announced:
+                self._announced.add((event.id, significant))
+                news = "significant" if significant else "first solution"
+                stderr.print(printable(f"  {elapsed_s:.1f} s, {news}: {describe_event(event)}"))

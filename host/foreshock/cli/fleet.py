@@ -1,0 +1,96 @@
+"""`foreshock init`, `check` and `build`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from foreshock.cli.options import FLEET_FILE, OUT_FOLDER, FleetArgument, fleet_file
+
+if TYPE_CHECKING:
+    from foreshock.fleet.build import Generated
+    from foreshock.fleet.image import Image
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to put it.")] = Path(),
+) -> None:
+    """Write a commented fleet.toml to start from."""
+    from foreshock.fleet.starter import write_starter
+
+    file = folder if folder.suffix == ".toml" else folder / FLEET_FILE
+    write_starter(file)
+    typer.echo(f"Wrote {file}. Edit it, then try `foreshock check` and `foreshock run --quake 7`.")
+
+
+def check(file: FleetArgument = FLEET_FILE) -> None:
+    """Check the fleet file, and show what follows from it."""
+    from foreshock.archive.catalogue import read_catalogue
+    from foreshock.cli.terminal import print_rows, stdout
+    from foreshock.fleet.build import compile_zones
+    from foreshock.fleet.fleet import load_fleet
+    from foreshock.gateway.assembly import check_flow
+    from foreshock.replay.catalogue import named_catalogue
+    from foreshock.replay.summary import count
+
+    fleet = load_fleet(fleet_file(file))
+    check_flow(fleet)
+    compile_zones(fleet)
+    if catalog := named_catalogue(fleet):
+        read_catalogue(catalog)
+    rows = (
+        (name, node.board, ", ".join(fleet.zones_of(name)), ", ".join(fleet.leaders_of(name)))
+        for name, node in fleet.spec.nodes.items()
+    )
+    print_rows(rows, ("Node", "Board", "Zones", "Leaders"))
+    stdout.print(
+        f"\n{fleet.file} is sound: {count(len(fleet.spec.nodes), 'node')}, "
+        f"{count(len(fleet.spec.zones), 'zone')}, {count(len(fleet.flow.blocks), 'block')}."
+    )
+
+
+def build(
+    file: FleetArgument = FLEET_FILE,
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", "-o", help="[default: foreshock-out/build, beside the fleet file]"),
+    ] = None,
+) -> None:
+    """Build one image for each kind of board, and each node's settings."""
+    from foreshock.cli.display import Display
+    from foreshock.cli.terminal import print_rows
+    from foreshock.fleet.build import build_images, generate
+    from foreshock.fleet.export import export_build
+    from foreshock.fleet.fleet import load_fleet
+
+    fleet = load_fleet(fleet_file(file))
+    out = out or fleet.folder / OUT_FOLDER / "build"
+    with Display() as display:
+        display.stage("Compiling the zones and training the agent")
+        generated = generate(fleet, display.advance)
+        display.stage("Cross-compiling the firmware")
+        images = build_images(fleet, generated)
+    export_build(fleet, generated, images, out)
+    sizes = [(board, _sizes(image)) for board, image in images.items()]
+    print_rows([*_describe(generated), *sizes, ("Written to", str(out))])
+
+
+def _describe(generated: "Generated") -> list[tuple[str, str]]:
+    router, report = generated.router, generated.agent.report
+    excess = max(router.excess.values(), default=0.0)
+    return [
+        ("Zones", f"{len(router.labels)} in {router.size:,} B, at most {excess:.1%} too large"),
+        (
+            "Agent",
+            f"{report.footprint.flash_bytes:,} B; on synthetic earthquakes, average precision "
+            f"{report.agent.average_precision:.2f} against "
+            f"{report.own_level.average_precision:.2f} from the level alone",
+        ),
+    ]
+
+
+def _sizes(image: "Image") -> str:
+    return (
+        f"flash {image.flash_bytes:,} of {image.board.flash_bytes:,} B; "
+        f"RAM {image.ram_bytes:,} of {image.board.ram_bytes:,} B, {image.stack_bytes:,} of it stack"
+    )

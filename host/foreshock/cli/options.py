@@ -1,0 +1,27 @@
+"""Options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+FLEET_FILE = Path("fleet.toml")
+OUT_FOLDER = Path("foreshock-out")
+
+
+class On(StrEnum):
+    renode = "renode"
+    sim = "sim"
+
+
+FleetArgument = Annotated[Path, typer.Argument(metavar="[FLEET.toml]", help="The fleet file.")]
+OnOption = Annotated[
+    On, typer.Option(help="Whole boards in Renode, or the firmware core alone, much faster.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
+
+
+def fleet_file(path: Path) -> Path:
+    """A folder stands for the fleet file in it."""
+    return path / FLEET_FILE if path.is_dir() else path

@@ -1,0 +1,156 @@
+"""`foreshock demo`, `replay` and `run`: a fleet on emulated boards."""
+
+import json
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from foreshock.cli.options import (
+    FLEET_FILE,
+    OUT_FOLDER,
+    FleetArgument,
+    JsonOption,
+    On,
+    OnOption,
+    fleet_file,
+)
+
+if TYPE_CHECKING:
+    from foreshock.fleet.fleet import Fleet
+    from foreshock.quakes.model import Event
+    from foreshock.quakes.synthetic import Source
+    from foreshock.replay.outcome import Outcome
+
+
+def demo(
+    on: OnOption = On.renode,
+    out: Annotated[
+        Path, typer.Option("--out", "-o", help="For the record, the catalogue and the report.")
+    ] = OUT_FOLDER / "demo",
+    as_json: JsonOption = False,
+) -> None:
+    """Replay a synthetic earthquake, and rank a synthetic catalogue."""
+    from foreshock.archive.synthetic import write_demo_catalogue
+    from foreshock.quakes.synthetic import write_demo_record
+
+    record, catalog = out / "synthetic-record", out / "synthetic-catalog.json"
+    source = write_demo_record(record)
+    write_demo_catalogue(catalog, source.lat, source.lon, source.time)
+    _replay(record, on, None, catalog, out, as_json, source)
+
+
+def replay(
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="miniSEED files in m/s², and stations.csv.")
+    ],
+    on: OnOption = On.renode,
+    fleet: Annotated[
+        Path | None,
+        typer.Option(help="Take all but the nodes from this file. [default: ./fleet.toml, if any]"),
+    ] = None,
+    catalog: Annotated[
+        Path | None, typer.Option(help="STAC items to rank. [default: the fleet's, or synthetic]")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", "-o", help="For the report. [default: foreshock-out/DIR]"),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Replay a recorded earthquake through the firmware, one node for each station."""
+    from foreshock.cli.terminal import stderr
+    from foreshock.fleet.fleet import load_fleet
+
+    if fleet is None and FLEET_FILE.is_file():
+        fleet = FLEET_FILE
+        stderr.print(f"Using the settings in {fleet}")
+    settings = load_fleet(fleet_file(fleet)) if fleet else None
+    _replay(folder, on, settings, catalog, out or OUT_FOLDER / folder.resolve().name, as_json)
+
+
+def run(
+    file: FleetArgument = FLEET_FILE,
+    on: OnOption = On.renode,
+    seconds: Annotated[
+        float | None, typer.Option("--for", min=1, help="Stop after this many seconds.")
+    ] = None,
+    quake: Annotated[
+        float | None,
+        typer.Option(min=2, max=9, help="After 15 s, add a synthetic earthquake of this size."),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Run the fleet on emulated boards, with its broker and gateway, until Ctrl-C."""
+    from foreshock.cli.display import Display
+    from foreshock.fleet.fleet import load_fleet
+    from foreshock.replay.live import run_live
+
+    fleet = load_fleet(fleet_file(file))
+    with Display() as display:
+        outcome = run_live(
+            fleet, on.value, seconds=seconds or math.inf, quake_mag=quake, progress=display
+        )
+    _print(outcome, as_json, [])
+
+
+def _replay(
+    folder: Path,
+    on: On,
+    fleet: "Fleet | None",
+    catalog: Path | None,
+    out: Path,
+    as_json: bool,
+    synthetic: "Source | None" = None,
+) -> None:
+    from foreshock.cli.display import Display
+    from foreshock.quakes.record import read_record
+    from foreshock.replay.recorded import replay as replay_record
+    from foreshock.replay.report import write_report
+    from foreshock.replay.summary import describe_source
+
+    with Display() as display:
+        display.stage("Reading the record")
+        record = read_record(folder)
+        out.mkdir(parents=True, exist_ok=True)  # Fail now rather than after the run.
+        outcome = replay_record(record, on.value, fleet=fleet, catalog=catalog, progress=display)
+        display.stage("Writing the report")
+        report = out / "report.html"
+        write_report(report, folder.resolve().name, record, outcome, synthetic)
+    truth = [("Synthetic", describe_source(synthetic))] if synthetic else []
+    _print(outcome, as_json, truth, [("Report", str(report))])
+
+
+def _print(
+    outcome: "Outcome",
+    as_json: bool,
+    before: list[tuple[str, str]],
+    after: list[tuple[str, str]] | None = None,
+) -> None:
+    from foreshock.cli.terminal import print_rows, stderr, stdout
+    from foreshock.replay.summary import summarise
+
+    stderr.print()
+    print_rows([*before, *summarise(outcome), *(after or [])], to=stderr if as_json else stdout)
+    if as_json:
+        for event in outcome.journal.events:
+            typer.echo(json.dumps(_as_json(event, event.id in outcome.journal.first_significant)))
+
+
+def _as_json(event: "Event", significant: bool) -> dict[str, object]:
+    from foreshock.clock import iso_time
+
+    def rounded(value: float | None, places: int) -> float | None:
+        return None if value is None else round(value, places)
+
+    return {
+        "time": iso_time(event.time),
+        "lat": round(event.lat, 4),
+        "lon": round(event.lon, 4),
+        "mag": rounded(event.mag, 2),
+        "stations": event.stations,
+        "depth_km": rounded(event.depth_km, 1),
+        "uncertainty_km": rounded(event.uncertainty_km, 1),
+        "significant": significant,
+    }

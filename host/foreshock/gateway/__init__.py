@@ -1,0 +1,1 @@
+"""The gateway: a dataflow graph between a fleet's messages and the archive."""

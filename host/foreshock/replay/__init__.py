@@ -1,0 +1,1 @@
+"""Emulated nodes, a real broker and the gateway, all on one virtual clock."""

@@ -1,0 +1,63 @@
+"""What the gateway saw and concluded during a run."""
+
+from dataclasses import dataclass, field
+
+from foreshock.archive.blocks import Ranking
+from foreshock.fleet.wire import messages
+from foreshock.flow import Engine
+from foreshock.gateway.fleet_blocks import NodeMessage
+from foreshock.quakes.blocks import Trigger
+from foreshock.quakes.model import Event
+
+
+@dataclass
+class Journal:
+    """Taps by type, so it follows any flow. Messages come with the name of their sender."""
+
+    picks: list[tuple[str, messages.Pick]] = field(default_factory=list)
+    zone_picks: list[tuple[str, messages.ZonePick]] = field(default_factory=list)
+    onsets: list[tuple[str, messages.Onset]] = field(default_factory=list)
+    predictions: list[tuple[str, messages.Prediction]] = field(default_factory=list)
+    health: dict[str, messages.Health] = field(default_factory=dict)
+    first_solved: dict[str, float] = field(default_factory=dict)
+    """By event, the time at the gateway."""
+    first_significant: dict[str, float] = field(default_factory=dict)
+    """The same, for the events that are still significant."""
+    ranking: Ranking | None = None
+    _events: dict[str, Event] = field(default_factory=dict)
+
+    @property
+    def events(self) -> list[Event]:
+        """The latest solution of each earthquake that stands, in order of time."""
+        standing = (event for event in self._events.values() if not event.retracted)
+        return sorted(standing, key=lambda event: event.time)
+
+    def follow(self, engine: Engine) -> None:
+        engine.tap_type(NodeMessage, lambda packet: self._on_message(packet.value))
+        engine.tap_type(Event, lambda packet: self._on_event(packet.value, packet.created))
+        engine.tap_type(Trigger, lambda packet: self._on_trigger(packet.value, packet.created))
+        engine.tap_type(Ranking, lambda packet: setattr(self, "ranking", packet.value))
+
+    def _on_message(self, received: NodeMessage) -> None:
+        node, message = received.node, received.message
+        match message:
+            case messages.Pick():
+                self.picks.append((node, message))
+            case messages.ZonePick():
+                self.zone_picks.append((node, message))
+            case messages.Onset():
+                self.onsets.append((node, message))
+            case messages.Prediction():
+                self.predictions.append((node, message))
+            case messages.Health():
+                self.health[node] = message
+
+    def _on_event(self, event: Event, now: float) -> None:
+        self._events[event.id] = event
+        self.first_solved.setdefault(event.id, now)
+
+    def _on_trigger(self, trigger: Trigger, now: float) -> None:
+        if trigger.active:
+            self.first_significant.setdefault(trigger.event.id, now)
+        else:
+            self.first_significant.pop(trigger.event.id, None)

@@ -1,0 +1,70 @@
+"""The result of a run, and the facts about it that the summary and the report both state."""
+
+from dataclasses import dataclass
+from statistics import median
+
+from foreshock.fleet.fleet import Fleet
+from foreshock.flow import FlowMetrics
+from foreshock.gateway.capacity import Capacity, estimate_capacity
+from foreshock.replay.journal import Journal
+from foreshock.replay.rig import Firmware
+
+_LEAF_SET = 16
+
+
+@dataclass(frozen=True)
+class Outcome:
+    fleet: Fleet
+    firmware: Firmware
+    journal: Journal
+    metrics: FlowMetrics
+    synthetic_catalogue: bool
+    virtual_s: float
+    wall_s: float
+    """Of the run itself, without building and booting."""
+
+    @property
+    def capacity(self) -> Capacity:
+        return estimate_capacity(self.metrics)
+
+    @property
+    def nodes_in_ring(self) -> int:
+        """Those whose leaf set was full, or held every other node, at their last heartbeat."""
+        expected = min(len(self.fleet.spec.nodes) - 1, _LEAF_SET)
+        return sum(health.leaves >= expected for health in self.journal.health.values())
+
+    @property
+    def onsets_heard(self) -> int:
+        return sum(health.onsets_heard for health in self.journal.health.values())
+
+    @property
+    def leads_s(self) -> list[float]:
+        """For each onset that an agent foresaw within twice its horizon, how long before."""
+        longest_ms = 2000 * self.fleet.spec.agent.horizon_s
+        leads = []
+        for node, onset in self.journal.onsets:
+            own = (each for name, each in self.journal.predictions if name == node)
+            ahead_ms = [onset.time_ms - prediction.time_ms for prediction in own]
+            if timely := [lead for lead in ahead_ms if 0 < lead <= longest_ms]:
+                leads.append(min(timely) / 1000)
+        return leads
+
+    @property
+    def median_lead_s(self) -> float | None:
+        return median(leads) if (leads := self.leads_s) else None
+
+    @property
+    def problems(self) -> list[str]:
+        """What went wrong without stopping the run."""
+        health = self.journal.health
+        found = [f"{name} was never heard from" for name in self.fleet.spec.nodes.keys() - health]
+        found.sort()
+        for name, beat in health.items():
+            if beat.dropped or beat.malformed:
+                found.append(
+                    f"{name}: messages dropped {beat.dropped}, unreadable {beat.malformed}"
+                )
+        for name, block in self.metrics.blocks.items():
+            if block.failures:
+                found.append(f"block {name} failed {block.failures} times: {block.last_failure}")
+        return found

@@ -1,0 +1,16 @@
+"""How a run tells its caller where it has got to."""
+
+from foreshock.replay.journal import Journal
+
+
+class Progress:
+    """Says nothing. The command line overrides it."""
+
+    def stage(self, title: str) -> None:
+        """A new stage begins, and the last one is over."""
+
+    def advance(self, share: float) -> None:
+        """So much of this stage is done."""
+
+    def running(self, elapsed_s: float, journal: Journal) -> None:
+        """Called five times a virtual second."""

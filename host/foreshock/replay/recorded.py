@@ -1,0 +1,55 @@
+"""Replay a recorded earthquake."""
+
+import math
+import time
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foreshock.clock import VirtualClock
+from foreshock.emulate.nodes import SAMPLE_RATE_HZ
+from foreshock.fleet.fleet import Fleet, default_fleet
+from foreshock.quakes.record import Record
+from foreshock.replay.catalogue import load_catalogue, named_catalogue
+from foreshock.replay.outcome import Outcome
+from foreshock.replay.progress import Progress
+from foreshock.replay.rig import Emulator, open_rig
+from foreshock.tools.broker import start_broker
+
+_SETTLE_S = 3.0  # Nodes notice within this that their data has ended, and report their health.
+
+
+def replay(
+    record: Record,
+    emulator: Emulator = "renode",
+    *,
+    fleet: Fleet | None = None,
+    catalog: Path | None = None,
+    progress: Progress | None = None,
+) -> Outcome:
+    """One node for each station, with `fleet`'s settings. The broker is always a private one."""
+    progress = progress or Progress()
+    fleet = fleet.moved_to(record.stations) if fleet else default_fleet(record.stations)
+    catalog = catalog or named_catalogue(fleet)
+    start = math.ceil(record.start * 1000) / 1000  # The wire counts whole milliseconds.
+
+    def motion(node: int, first: int, count: int) -> NDArray[np.float64]:
+        begins = start + first / SAMPLE_RATE_HZ
+        return record.motion(record.stations[node].id, SAMPLE_RATE_HZ, begins, count)
+
+    with open_rig(
+        fleet,
+        emulator,
+        broker=start_broker(),
+        catalogue=load_catalogue(catalog, fleet, start),
+        clock=VirtualClock(start),
+        motion=motion,
+        progress=progress,
+    ) as rig:
+        progress.stage("Replaying")
+        began = time.monotonic()
+        virtual_s = max(rig.run(record.end - start + _SETTLE_S))
+        metrics = rig.finish()
+        wall_s = time.monotonic() - began
+    return Outcome(fleet, rig.firmware, rig.journal, metrics, catalog is None, virtual_s, wall_s)

@@ -1,0 +1,69 @@
+"""Fills in the report's template."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from foreshock.clock import iso_time
+from foreshock.quakes.earth import distance_km
+from foreshock.quakes.model import Event, Station
+from foreshock.quakes.record import Record
+from foreshock.quakes.synthetic import Source
+from foreshock.replay.outcome import Outcome
+from foreshock.replay.report.drawing import as_data_url, house_style
+from foreshock.replay.report.maps import archive_map, network_map
+from foreshock.replay.report.picks import pick_rows
+from foreshock.replay.report.waveforms import waveform_figure
+from foreshock.replay.summary import describe_source, summarise
+
+_MOST_TRACES = 60
+_SCENES_LISTED = 10
+
+
+def write_report(
+    file: Path, title: str, record: Record, outcome: Outcome, synthetic: Source | None = None
+) -> None:
+    """`synthetic` is the source of a record that was made up."""
+    fleet, journal = outcome.fleet, outcome.journal
+    largest = max(journal.events, key=lambda event: event.mag or 0, default=None)
+    stations = _nearest_first(record.stations, largest)[:_MOST_TRACES]
+    picks = pick_rows(outcome)
+    ranking = journal.ranking
+    raised = [item for item in ranking.items if item.score > 0] if ranking else []
+    with house_style():
+        figures = {
+            "network": network_map(fleet, journal.events, synthetic),
+            "waveforms": waveform_figure(record, stations, picks, journal),
+        }
+        if ranking and raised:
+            figures["archive"] = archive_map(fleet, ranking.events, ranking.items)
+        images = {name: as_data_url(figure) for name, figure in figures.items()}
+    templates = Environment(
+        loader=PackageLoader("foreshock.replay.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["iso"] = iso_time
+    page = templates.get_template("report.html.j2").render(
+        title=title,
+        record=record,
+        outcome=outcome,
+        journal=journal,
+        synthetic=synthetic and describe_source(synthetic),
+        summary=summarise(outcome),
+        largest=largest,
+        traces=len(stations),
+        picks=picks,
+        scenes=raised[:_SCENES_LISTED],
+        images=images,
+    )
+    file.write_text(page, encoding="utf-8", errors="replace")
+
+
+def _nearest_first(stations: Sequence[Station], event: Event | None) -> list[Station]:
+    if event is None:
+        return list(stations)
+    return sorted(stations, key=lambda each: distance_km(each.lat, each.lon, event.lat, event.lon))

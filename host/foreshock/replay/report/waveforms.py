@@ -1,0 +1,64 @@
+"""Each station's vertical trace, with what its node made of it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from foreshock.emulate.nodes import SAMPLE_RATE_HZ
+from foreshock.quakes.model import Station
+from foreshock.quakes.record import Record
+from foreshock.replay.journal import Journal
+from foreshock.replay.lockstep import STANDARD_GRAVITY
+from foreshock.replay.report.drawing import INK, MUTED, ONSET, P_WAVE, S_WAVE, WARNING
+from foreshock.replay.report.picks import PickRow
+
+_COLUMNS = 1500  # Of the envelope: about one for each pixel.
+_HALF_HEIGHT = 0.42  # Rows are 1 apart.
+_PICK_STYLES = {"P": (P_WAVE, "P pick"), "S": (S_WAVE, "S pick"), None: (MUTED, "Other pick")}
+
+
+def waveform_figure(
+    record: Record, stations: Sequence[Station], picks: Sequence[PickRow], journal: Journal
+) -> Figure:
+    figure = Figure((11, 1.1 + 0.5 * len(stations)))
+    axes = figure.subplots()
+    row_of = {station.id: -index for index, station in enumerate(stations)}
+    for name, row in row_of.items():
+        _draw_trace(axes, record, name, row)
+    for phase, (colour, label) in _PICK_STYLES.items():
+        if chosen := [pick for pick in picks if pick.phase == phase and pick.station in row_of]:
+            rows = np.array([row_of[pick.station] for pick in chosen])
+            times = [pick.time - record.start for pick in chosen]
+            axes.vlines(times, rows - 0.4, rows + 0.4, colour, linewidth=1.4, label=label)
+    marks = (
+        (journal.predictions, WARNING, "v", "Agent's warning"),
+        (journal.onsets, ONSET, "o", "Onset"),
+    )
+    for reports, colour, marker, label in marks:
+        if shown := [(each.time_ms / 1000, row_of[n]) for n, each in reports if n in row_of]:
+            xs, ys = np.array(shown).T
+            axes.scatter(xs - record.start, ys + 0.3, 16, colour, marker=marker, label=label)
+    axes.set_yticks(list(row_of.values()), list(row_of), color=INK)
+    axes.set_xlim(0, record.end - record.start)
+    axes.set_ylim(0.4 - len(stations), 0.6)
+    axes.set_xlabel("Seconds from the start of the record")
+    axes.tick_params(left=False)
+    axes.spines[["left", "top", "right"]].set_visible(False)
+    if axes.get_legend_handles_labels()[0]:
+        figure.legend(loc="outside upper center", ncols=5)
+    return figure
+
+
+def _draw_trace(axes: Axes, record: Record, station: str, row: int) -> None:
+    per_column = int(np.ceil((record.end - record.start) * SAMPLE_RATE_HZ / _COLUMNS)) or 1
+    motion = record.motion(station, SAMPLE_RATE_HZ, record.start, per_column * _COLUMNS)
+    vertical = motion[:, 2].reshape(_COLUMNS, per_column)
+    peak = float(np.fmax.reduce(np.abs(vertical), axis=None, initial=0.0))
+    scale = _HALF_HEIGHT / (peak or 1.0)
+    times = (np.arange(_COLUMNS) + 0.5) * per_column / SAMPLE_RATE_HZ
+    low, high = row + scale * vertical.min(axis=1), row + scale * vertical.max(axis=1)
+    axes.fill_between(times, low, high, color=INK, linewidth=0.4)
+    label = f"{1000 * peak / STANDARD_GRAVITY:.3g} mg"
+    axes.text(1.005, row, label, transform=axes.get_yaxis_transform(), va="center", color=MUTED)

@@ -1,0 +1,129 @@
+"""Builds a fleet, starts it with its broker and gateway, and takes it all down again."""
+
+import logging
+import math
+import tempfile
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from foreshock.archive.catalogue import Catalogue
+from foreshock.clock import VirtualClock
+from foreshock.emulate.bridge import Bridge
+from foreshock.emulate.nodes import Nodes
+from foreshock.emulate.renode import RenodeNode, start_renode
+from foreshock.emulate.simulator import Simulator, load_core
+from foreshock.fleet import build
+from foreshock.fleet.fleet import Fleet
+from foreshock.fleet.image import Image
+from foreshock.flow import FlowMetrics
+from foreshock.gateway.assembly import check_flow, open_gateway
+from foreshock.replay.journal import Journal
+from foreshock.replay.lockstep import STEPS_PER_SECOND, Lockstep, Motion
+from foreshock.replay.progress import Progress
+from foreshock.tools.broker import Broker
+from foreshock.tools.programs import RENODE, NoBuildError
+
+log = logging.getLogger(__name__)
+
+Emulator = Literal["renode", "sim"]
+
+
+@dataclass(frozen=True)
+class Firmware:
+    """What the nodes run. The simulator has no images."""
+
+    emulator: Emulator
+    generated: build.Generated
+    images: dict[str, Image]
+
+
+@dataclass(frozen=True)
+class Rig:
+    firmware: Firmware
+    broker: Broker
+    journal: Journal
+    lockstep: Lockstep
+    progress: Progress
+
+    def run(self, seconds: float) -> Iterator[float]:
+        """Advance that far, which may be for ever, yielding the virtual seconds after each step."""
+        lockstep = self.lockstep
+        while lockstep.elapsed_s < seconds:
+            lockstep.step()
+            if lockstep.steps % (STEPS_PER_SECOND // 5) == 0:
+                self.progress.running(lockstep.elapsed_s, self.journal)
+                if math.isfinite(seconds):
+                    self.progress.advance(lockstep.elapsed_s / seconds)
+            yield lockstep.elapsed_s
+
+    def finish(self) -> FlowMetrics:
+        engine = self.lockstep.gateway.engine
+        engine.finish()
+        return engine.metrics()
+
+
+@contextmanager
+def open_rig(
+    fleet: Fleet,
+    emulator: Emulator,
+    *,
+    broker: AbstractContextManager[Broker],
+    catalogue: Catalogue,
+    clock: VirtualClock,
+    motion: Motion,
+    progress: Progress,
+) -> Iterator[Rig]:
+    graph = check_flow(fleet)
+    firmware = _build(fleet, _available(emulator), progress)
+    count = len(fleet.spec.nodes)
+    with ExitStack() as stack:
+        progress.stage("Starting the broker and the gateway")
+        address = stack.enter_context(broker)
+        gateway = stack.enter_context(open_gateway(fleet, graph, address, clock, catalogue))
+        bridge = stack.enter_context(Bridge(address, count))
+        journal = Journal()
+        journal.follow(gateway.engine)
+        nodes = stack.enter_context(_boot(fleet, firmware, progress))
+        lockstep = Lockstep(nodes, count, bridge, gateway, clock, motion)
+        yield Rig(firmware, address, journal, lockstep, progress)
+
+
+def _available(emulator: Emulator) -> Emulator:
+    if emulator == "renode":
+        try:
+            RENODE.require()
+        except NoBuildError as error:
+            log.warning("%s The simulator stands in: the same core, but no board.", error)
+            return "sim"
+    return emulator
+
+
+def _build(fleet: Fleet, emulator: Emulator, progress: Progress) -> Firmware:
+    progress.stage("Compiling the zones and training the agent")
+    generated = build.generate(fleet, progress.advance)
+    if emulator == "sim":
+        return Firmware(emulator, generated, {})
+    progress.stage("Cross-compiling the firmware")
+    return Firmware(emulator, generated, build.build_images(fleet, generated))
+
+
+@contextmanager
+def _boot(fleet: Fleet, firmware: Firmware, progress: Progress) -> Iterator[Nodes]:
+    settings = {name: build.node_settings(fleet, name) for name in fleet.spec.nodes}
+    if firmware.emulator == "sim":
+        progress.stage("Compiling the core for the simulator")
+        yield Simulator(load_core(firmware.generated.sources), list(settings.values()))
+        return
+    progress.stage(f"Booting {len(settings)} boards in Renode")
+    machines = [
+        RenodeNode(name, firmware.images[node.board], settings[name])
+        for name, node in fleet.spec.nodes.items()
+    ]
+    with (
+        tempfile.TemporaryDirectory(prefix="foreshock-renode-") as scratch,
+        start_renode(machines, Path(scratch, "renode.log")) as nodes,
+    ):
+        yield nodes

@@ -1,0 +1,96 @@
+"""A run in a few lines of text, for the terminal and the report."""
+
+from collections import Counter
+
+from foreshock.clock import iso_time
+from foreshock.quakes.model import Event
+from foreshock.quakes.synthetic import Source
+from foreshock.queueing import ThreadEstimate
+from foreshock.replay.outcome import Outcome
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def describe_event(event: Event) -> str:
+    size = "magnitude unknown" if event.mag is None else f"M{event.mag:.1f}"
+    doubt = "" if event.uncertainty_km is None else f" ± {event.uncertainty_km:.0f} km"
+    place = f"{event.lat:.3f}, {event.lon:.3f}{doubt}"
+    return f"{size} at {place}, {iso_time(event.time)}, {count(event.stations, 'station')}"
+
+
+def describe_source(source: Source) -> str:
+    place = f"{source.lat:.3f}, {source.lon:.3f}"
+    return f"M{source.mag:.1f} at {place}, {iso_time(source.time)}: this earthquake never happened"
+
+
+def summarise(outcome: Outcome) -> list[tuple[str, str]]:
+    """Pairs of a heading and a line."""
+    return [
+        *_earthquakes(outcome),
+        ("Nodes", _nodes(outcome)),
+        ("Picks", _picks(outcome)),
+        ("Agents", _agents(outcome)),
+        ("Archive", _archive(outcome)),
+        ("Gateway", f"on average {_load(outcome.capacity.average)}"),
+        ("", f"at its peak {_load(outcome.capacity.peak)}"),
+        *(("Problem", problem) for problem in outcome.problems),
+    ]
+
+
+def _earthquakes(outcome: Outcome) -> list[tuple[str, str]]:
+    lines = []
+    for event in outcome.journal.events:
+        line = describe_event(event)
+        if (since := outcome.journal.first_significant.get(event.id)) is not None:
+            line += f"; significant after {since - event.time:.1f} s"
+        lines.append(("Earthquake", line))
+    return lines or [("Earthquake", "none")]
+
+
+def _nodes(outcome: Outcome) -> str:
+    firmware = outcome.firmware
+    where = f"{', '.join(firmware.images)} in Renode" if firmware.images else "the simulator"
+    return (
+        f"{len(outcome.fleet.spec.nodes)} on {where}, {outcome.nodes_in_ring} in the ring; "
+        f"{outcome.virtual_s:.0f} s of their time took {outcome.wall_s:.1f} s"
+    )
+
+
+def _picks(outcome: Outcome) -> str:
+    labels = dict(enumerate(outcome.firmware.generated.router.labels))
+    routed = Counter(labels.get(pick.zone, "?") for _, pick in outcome.journal.zone_picks)
+    zones = ", ".join(f"{label} ({picks})" for label, picks in routed.most_common())
+    total = str(len(outcome.journal.picks))
+    return f"{total}, routed to the zones {zones}" if zones else total
+
+
+def _agents(outcome: Outcome) -> str:
+    journal = outcome.journal
+    line = f"{count(len(journal.onsets), 'onset')}, heard {count(outcome.onsets_heard, 'time')} "
+    line += f"by neighbours; {count(len(journal.predictions), 'warning')}"
+    if (lead_s := outcome.median_lead_s) is not None:
+        line += f", {len(outcome.leads_s)} before an onset, by {lead_s:.1f} s at the median"
+    return line
+
+
+def _archive(outcome: Outcome) -> str:
+    ranking = outcome.journal.ranking
+    if ranking is None or not ranking.events:
+        return "not re-ranked: no earthquake was significant"
+    raised = [item for item in ranking.items if item.score > 0]
+    kind = "synthetic scenes" if outcome.synthetic_catalogue else "scenes"
+    line = f"{len(raised):,} of {len(ranking.items):,} {kind} raised"
+    return f"{line}; first is {raised[0].id}" if raised else line
+
+
+def _load(estimate: ThreadEstimate) -> str:
+    if estimate.headroom is None:
+        return "idle"
+    line = f"{estimate.utilisation:.2%} busy, most with {estimate.bottleneck}"
+    if estimate.wait is None:
+        return f"{line}; its queue would grow if that lasted"
+    wait_ms = max(1000 * estimate.wait, 0.001)
+    times = f"{estimate.headroom:,.{int(estimate.headroom < 10)}f}"
+    return f"{line}; packets wait {wait_ms:.2g} ms; room for {times} times the load"

@@ -1,0 +1,49 @@
+import pytest
+
+from foreshock.archive.blocks import Rank
+from foreshock.clock import VirtualClock
+from foreshock.flow import Engine, FlowSpec, Registry, check
+from foreshock.quakes.blocks import Significant
+from foreshock.quakes.model import Event
+from foreshock.replay.catalogue import load_catalogue
+from foreshock.replay.journal import Journal
+from tests.firmware.support import starter_fleet
+
+NOW = 1.7e9
+
+
+@pytest.fixture
+def revise():
+    """Hands in one revision, lets some seconds pass, and returns the journal."""
+    blocks = {"significant": {"kind": "significant"}, "rank": {"kind": "rank"}}
+    spec = FlowSpec.model_validate({"blocks": blocks, "wires": ["significant -> rank"]})
+    graph = check(spec, Registry({"significant": Significant, "rank": Rank}))
+    clock, journal = VirtualClock(NOW), Journal()
+    with Engine(graph, clock, resources=[load_catalogue(None, starter_fleet(), NOW)]) as engine:
+        journal.follow(engine)
+
+        def revise(seconds, **fields):
+            engine.inject("significant", Event("e", 1, NOW, 42.3, 13.4, **fields))
+            clock.advance(seconds)
+            engine.step()
+            return journal
+
+        yield revise
+
+
+def test_a_small_earthquake_ranks_nothing(revise):
+    assert revise(5, mag=5.0).ranking is None
+
+
+@pytest.mark.parametrize("correction", [{"mag": 0.9}, {"mag": 9.0, "retracted": True}])
+def test_a_correction_demotes_what_was_raised(revise, correction):
+    assert revise(0, mag=9.0).ranking.items[0].score > 0
+    journal = revise(5, **correction)
+    assert {item.score for item in journal.ranking.items} == {0}
+    assert journal.first_significant == {}
+
+
+def test_revisions_in_a_burst_are_ranked_once_with_the_last(revise):
+    revise(0, mag=7.1)
+    assert revise(0.1, mag=7.2).ranking.events[0].mag == 7.1
+    assert revise(1, mag=7.3).ranking.events[0].mag == 7.3
