@@ -34,7 +34,9 @@ def tidy(file: Path, scratch: Path) -> bool:
     # With the compiler's own headers only, whatever needs a libc fails here. Tests may use one.
     flags = ["-std=c11", "-ffreestanding", "-nostdinc", f"-I{ROOT / 'firmware'}", f"-I{scratch}"]
     headers = system_headers()
-    for folder in headers if file.is_relative_to(ROOT / "tests") else headers[:1]:
+    is_test = file.is_relative_to(ROOT / "tests")
+    flags += [f"-I{scratch / 'generated'}"] * is_test
+    for folder in headers if is_test else headers[:1]:
         flags += ["-isystem", folder]
     for board in map(load_board, board_ids()):
         if file.is_relative_to(board.folder):

@@ -100,7 +100,11 @@ def _renode_in(prefix: Path) -> Launcher:
     # The package's own wrapper script needs an activated conda environment.
     return Launcher(
         (str(dotnet / "dotnet"), str(prefix / "libexec" / "renode-cli" / "Renode.dll")),
-        {"DOTNET_ROOT": str(dotnet), "DOTNET_CLI_TELEMETRY_OPTOUT": "true"},
+        {
+            "DOTNET_ROOT": str(dotnet),
+            "DOTNET_CLI_TELEMETRY_OPTOUT": "true",
+            "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "true",
+        },
     )
 
 

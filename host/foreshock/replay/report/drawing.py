@@ -5,6 +5,7 @@ from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -16,7 +17,7 @@ ZONE_COLOURS = ("#1b8a6b", "#1f6fc5", "#b06a12", "#7a3fb0", "#a8326e")
 
 @contextmanager
 def house_style() -> Iterator[None]:
-    style = {
+    style: dict[Any, Any] = {
         "font.size": 9,
         "text.color": INK,
         "text.parse_math": False,  # A $ in a name is a $.
