@@ -27,7 +27,7 @@ def figures() -> Iterator[Figure]:
 
 def _demo_s(folder: Path, emulator: str) -> float:
     """With the tools installed, and every build cache in `folder`."""
-    caches = ("FORESHOCK_CACHE", "ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR", "MPLCONFIGDIR")
+    caches = ("FORESHOCK_CACHE", "MPLCONFIGDIR")
     command = [sys.executable, "-m", "foreshock", "demo", "--on", emulator, "--out", str(folder)]
     began = time.monotonic()
     environment = os.environ | dict.fromkeys(caches, str(folder))

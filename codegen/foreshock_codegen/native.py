@@ -12,10 +12,11 @@ from typing import Any
 
 from cffi import FFI
 
-from foreshock_codegen.cache import cached_folder, digest
+from foreshock_codegen.cache import cache_root, cached_folder, digest
 from foreshock_codegen.errors import ForeshockError
 
 ZIG_CC = (sys.executable, "-m", "ziglang", "cc")
+_ZIG_CACHES = ("ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR")
 STRICT_C11 = (
     "-std=c11",
     "-Wall",
@@ -60,8 +61,16 @@ def compile_cached(
         write_sources(sources, folder)
         units = [name for name in files if name.endswith((".c", ".S"))]
         command = [*compiler, *STRICT_C11, "-I.", *units, *flags, "-o", output]
+        zig_cache = dict.fromkeys(_ZIG_CACHES, str(cache_root() / "zig"))
         try:
-            done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+            done = subprocess.run(
+                command,
+                cwd=folder,
+                env=zig_cache | os.environ,
+                capture_output=True,
+                text=True,
+                check=False,
+            )
         except OSError as error:
             raise ForeshockError(f"cannot run the C compiler {compiler[0]}: {error}") from error
         if done.returncode != 0:

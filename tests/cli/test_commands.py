@@ -53,7 +53,7 @@ def test_build_writes_an_arm_image_and_settings_that_stay_in_their_folder(projec
     built = project / "foreshock-out" / "build"
     with (built / "nucleo-l073rz.elf").open("rb") as stream:
         assert ELFFile(stream).get_machine_arch() == "ARM"
-    assert len({file.read_bytes() for file in (built / "settings").iterdir()}) == 5
+    assert len({file.read_bytes() for file in (built / "settings").iterdir()}) == 6
     assert {"zones.c", "lstm.c", "wire.c"} < {file.name for file in (built / "generated").iterdir()}
     assert "../[bold]ферма" in foreshock("check", cwd=project).stdout
 
@@ -62,7 +62,7 @@ def test_run_starts_its_broker_and_locates_a_synthetic_earthquake(project):
     edit(project, "port = 1883", f"port = {free_port()}")
     done = foreshock("run", "--on", "sim", "--quake", 6, "--for", 24, "--json", cwd=project)
     [event] = map(json.loads, done.stdout.splitlines())
-    assert (event["lat"], event["lon"]) == pytest.approx((42.334, 13.418), abs=0.05)
+    assert (event["lat"], event["lon"]) == pytest.approx((42.367, 13.435), abs=0.05)
 
 
 def test_run_takes_the_first_broker_that_answers(project):

@@ -113,3 +113,9 @@ def test_a_node_recovers_from_noise_on_the_line(network, seed):
     network.tamper = lambda downlink: downlink
     network.run(120)
     assert network.pick_times_s() == pytest.approx([100], abs=0.03)
+
+
+def test_the_bridge_finds_a_connect_after_half_a_packet(network):
+    network.bridge.forward([b"\x30\x7f\x00\x05half"])
+    network.run(1)
+    assert network.of_kind(messages.Health)

@@ -41,6 +41,7 @@ def test_a_correction_demotes_what_was_raised(revise, correction):
     journal = revise(5, **correction)
     assert {item.score for item in journal.ranking.items} == {0}
     assert journal.first_significant == {}
+    assert [change for change, _ in journal.news] == ["significant", "no longer significant"]
 
 
 def test_revisions_in_a_burst_are_ranked_once_with_the_last(revise):

@@ -10,6 +10,7 @@ import subprocess
 from base64 import b64decode
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
 from foreshock.quakes.earth import distance_km, offset_position
@@ -19,6 +20,7 @@ from foreshock.quakes.synthetic import Source, synthesise_motion, write_demo_rec
 from foreshock.replay.recorded import replay
 from foreshock.replay.report import write_report
 from foreshock.tools.programs import NoBuildError, Program
+from tests.firmware.support import starter_fleet
 from tests.support import foreshock, skip_optional
 
 SOURCE = Source(time=1.6e9, lat=-17.0, lon=179.98, depth_km=12.0, mag=7.4)
@@ -116,3 +118,13 @@ def test_the_demo_finds_its_earthquake_and_says_that_it_is_synthetic(tmp_path):
     for line in ("never happened", "8 on nucleo-l073rz in Renode, 8 in the ring", "packets wait"):
         assert line in done.stderr
     assert "Synthetic data" in (tmp_path / "a folder" / "report.html").read_text()
+
+
+def test_a_record_that_could_show_nothing_says_so(tmp_path, caplog):
+    write_record(tmp_path, {Station("dead", 10, 10): np.zeros((300, 3))}, 100, SOURCE.time)
+    outcome = replay(read_record(tmp_path), "sim", fleet=starter_fleet())
+    assert outcome.problems == [
+        "locating takes 3 nodes, and 0 could pick; each needs 5 s of data first"
+    ]
+    assert "flat, so nothing can trigger, at dead" in caplog.text
+    assert "none of the record's stations is in any of its zones" in caplog.text

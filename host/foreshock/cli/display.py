@@ -8,7 +8,7 @@ from rich import progress as bars
 from foreshock.cli.terminal import printable, stderr
 from foreshock.replay.journal import Journal
 from foreshock.replay.progress import Progress
-from foreshock.replay.summary import describe_event
+from foreshock.replay.summary import describe_briefly
 
 _PLAIN_LINE_EVERY_S = 10
 
@@ -28,7 +28,7 @@ class Display(Progress):
         self._task: bars.TaskID | None = None
         self._title = ""
         self._began = 0.0
-        self._announced: set[tuple[str, bool]] = set()
+        self._news_told = 0
 
     def __enter__(self) -> Self:
         if stderr.is_terminal:
@@ -65,9 +65,6 @@ class Display(Progress):
             self._bar.update(self._task, status=status)
         if not stderr.is_terminal and elapsed_s % _PLAIN_LINE_EVERY_S == 0:
             stderr.print(f"  {status}")
-        for event in journal.events:
-            significant = event.id in journal.first_significant
-            if (event.id, significant) not in self._announced:
-                self._announced.add((event.id, significant))
-                news = "significant" if significant else "first solution"
-                stderr.print(printable(f"  {elapsed_s:.1f} s, {news}: {describe_event(event)}"))
+        for change, event in journal.news[self._news_told :]:
+            stderr.print(printable(f"  {elapsed_s:.1f} s, {change}: {describe_briefly(event)}"))
+        self._news_told = len(journal.news)

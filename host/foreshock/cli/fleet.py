@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def init(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to put it.")] = Path(),
+    folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path(),
 ) -> None:
     """Write a commented fleet.toml to start from."""
     from foreshock.fleet.starter import write_starter

@@ -15,7 +15,7 @@ class On(StrEnum):
     sim = "sim"
 
 
-FleetArgument = Annotated[Path, typer.Argument(metavar="[FLEET.toml]", help="The fleet file.")]
+FleetArgument = Annotated[Path, typer.Argument(help="The fleet file.")]
 OnOption = Annotated[
     On, typer.Option(help="Whole boards in Renode, or the firmware core alone, much faster.")
 ]

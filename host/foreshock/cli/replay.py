@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -42,9 +43,7 @@ def demo(
 
 
 def replay(
-    folder: Annotated[
-        Path, typer.Argument(metavar="DIR", help="miniSEED files in m/s², and stations.csv.")
-    ],
+    folder: Annotated[Path, typer.Argument(help="miniSEED files in m/s², and stations.csv.")],
     on: OnOption = On.renode,
     fleet: Annotated[
         Path | None,
@@ -55,11 +54,11 @@ def replay(
     ] = None,
     out: Annotated[
         Path | None,
-        typer.Option("--out", "-o", help="For the report. [default: foreshock-out/DIR]"),
+        typer.Option("--out", "-o", help="For the report. [default: foreshock-out/FOLDER]"),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Replay a recorded earthquake through the firmware, one node for each station."""
+    """Replay a recorded earthquake through the firmware."""
     from foreshock.cli.terminal import stderr
     from foreshock.fleet.fleet import load_fleet
 
@@ -82,7 +81,7 @@ def run(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Run the fleet on emulated boards, with its broker and gateway, until Ctrl-C."""
+    """Run the fleet on emulated boards, until Ctrl-C."""
     from foreshock.cli.display import Display
     from foreshock.fleet.fleet import load_fleet
     from foreshock.replay.live import run_live
@@ -115,6 +114,8 @@ def _replay(
         record = read_record(folder)
         out.mkdir(parents=True, exist_ok=True)  # Fail now rather than after the run.
         outcome = replay_record(record, on.value, fleet=fleet, catalog=catalog, progress=display)
+        if synthetic:
+            outcome = replace(outcome, synthetic_catalogue=True)
         display.stage("Writing the report")
         report = out / "report.html"
         write_report(report, folder.resolve().name, record, outcome, synthetic)

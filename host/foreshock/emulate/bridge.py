@@ -4,6 +4,7 @@ A broker answers each client in order, so the answer to a ping of our own shows 
 all that came before. Nodes go one at a time, which makes the order of delivery repeatable.
 """
 
+import re
 import socket
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -15,6 +16,7 @@ from foreshock_codegen.errors import ForeshockError
 
 _CONNECT, _CONNACK, _PUBLISH = 1, 2, 3
 _PINGREQ, _PINGRESP = b"\xc0\x00", b"\xd0\x00"
+_CONNECT_START = re.compile(rb"\x10.\x00\x04MQTT\x04", re.DOTALL)
 _KEEPALIVE_AT = 10  # In a CONNECT with a one-byte length.
 _ANSWER_TIMEOUT_S = 120
 
@@ -50,7 +52,7 @@ class _Link:
     def forward(self, uplink: bytes) -> bool:
         """Returns, once the broker has handled the bytes, whether they published anything."""
         self._from_node += uplink
-        packets = list(split_packets(self._from_node))
+        packets = list(self._split())
         for packet in packets:
             if packet[0] >> 4 == _CONNECT:
                 self._connect(packet)
@@ -62,6 +64,13 @@ class _Link:
             self.ping()
             self.await_answer()
         return any(packet[0] >> 4 == _PUBLISH for packet in packets)
+
+    def _split(self) -> Iterator[bytes]:
+        """A node that starts a new session abandons the packet that it was sending."""
+        while found := _CONNECT_START.search(self._from_node, 1):
+            yield from split_packets(self._from_node[: found.start()])
+            del self._from_node[: found.start()]
+        yield from split_packets(self._from_node)
 
     def _connect(self, packet: bytes) -> None:
         self.close()

@@ -8,13 +8,13 @@ from foreshock.fleet.wire import messages
 from foreshock.flow import (
     Block,
     Context,
-    MqttConnection,
     MqttMessage,
     Output,
     Packet,
     function_block,
     receives,
 )
+from foreshock.flow.blocks.mqtt import MqttSource
 from foreshock.quakes.model import Heartbeat, Pick, Shaking
 
 _M_S2_PER_MICRO_G = 9.80665e-6
@@ -42,24 +42,11 @@ class TimeRequest:
     local_ms: int
 
 
-class FleetIn(Block):
+class FleetIn(MqttSource):
     """All that the fleet's nodes send to the gateway."""
 
-    messages = Output(MqttMessage)
-
     def open(self) -> None:
-        self._connection = self.context.resource(MqttConnection)
-        topics = self.context.resource(Directory).topics
-        self._subscription = self._connection.subscribe([topics.uplink])
-
-    def poll(self) -> None:
-        inbox = self._subscription.inbox
-        while inbox:
-            message = inbox.popleft()
-            self.messages.emit(message, stream=message.topic)
-
-    def close(self) -> None:
-        self._connection.unsubscribe(self._subscription)
+        self.listen([self.context.resource(Directory).topics.uplink])
 
 
 class FleetDecode(Block):

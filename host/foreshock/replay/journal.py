@@ -9,6 +9,8 @@ from foreshock.gateway.fleet_blocks import NodeMessage
 from foreshock.quakes.blocks import Trigger
 from foreshock.quakes.model import Event
 
+_ANOTHER_SOLUTION_S = 3.0
+
 
 @dataclass
 class Journal:
@@ -19,10 +21,14 @@ class Journal:
     onsets: list[tuple[str, messages.Onset]] = field(default_factory=list)
     predictions: list[tuple[str, messages.Prediction]] = field(default_factory=list)
     health: dict[str, messages.Health] = field(default_factory=dict)
+    listened: set[str] = field(default_factory=set)
+    """The nodes whose detector was ever armed."""
     first_solved: dict[str, float] = field(default_factory=dict)
-    """By event, the time at the gateway."""
+    """By event, the time at the gateway when it first had about its final origin time."""
     first_significant: dict[str, float] = field(default_factory=dict)
     """The same, for the events that are still significant."""
+    news: list[tuple[str, Event]] = field(default_factory=list)
+    """What changed, in order, with the revision that changed it."""
     ranking: Ranking | None = None
     _events: dict[str, Event] = field(default_factory=dict)
 
@@ -51,13 +57,23 @@ class Journal:
                 self.predictions.append((node, message))
             case messages.Health():
                 self.health[node] = message
+                if message.listening:
+                    self.listened.add(node)
 
     def _on_event(self, event: Event, now: float) -> None:
+        last = self._events.get(event.id)
         self._events[event.id] = event
-        self.first_solved.setdefault(event.id, now)
+        if event.retracted:
+            self.news.append(("retracted", event))
+        elif last is None or last.retracted or abs(event.time - last.time) > _ANOTHER_SOLUTION_S:
+            self.first_solved[event.id] = now
+            self.news.append(("relocated" if last else "located", event))
 
     def _on_trigger(self, trigger: Trigger, now: float) -> None:
-        if trigger.active:
-            self.first_significant.setdefault(trigger.event.id, now)
-        else:
-            self.first_significant.pop(trigger.event.id, None)
+        event = trigger.event
+        if not trigger.active:
+            self.first_significant.pop(event.id, None)
+            self.news.append(("no longer significant", event))
+        elif event.id not in self.first_significant:
+            self.first_significant[event.id] = now
+            self.news.append(("significant", event))

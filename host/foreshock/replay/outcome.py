@@ -10,6 +10,7 @@ from foreshock.replay.journal import Journal
 from foreshock.replay.rig import Firmware
 
 _LEAF_SET = 16
+_FEWEST_TO_LOCATE = 3
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,11 @@ class Outcome:
         health = self.journal.health
         found = [f"{name} was never heard from" for name in self.fleet.spec.nodes.keys() - health]
         found.sort()
+        if (listened := len(self.journal.listened)) < _FEWEST_TO_LOCATE:
+            found.append(
+                f"locating takes {_FEWEST_TO_LOCATE} nodes, and {listened} could pick; each needs "
+                f"{self.fleet.spec.detector.lta_s / 2:g} s of data first"
+            )
         for name, beat in health.items():
             if beat.dropped or beat.malformed:
                 found.append(

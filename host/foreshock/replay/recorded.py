@@ -1,5 +1,6 @@
 """Replay a recorded earthquake."""
 
+import logging
 import math
 import time
 from pathlib import Path
@@ -16,6 +17,9 @@ from foreshock.replay.outcome import Outcome
 from foreshock.replay.progress import Progress
 from foreshock.replay.rig import Emulator, open_rig
 from foreshock.tools.broker import start_broker
+from foreshock_codegen.errors import InputError
+
+log = logging.getLogger(__name__)
 
 _SETTLE_S = 3.0  # Nodes notice within this that their data has ended, and report their health.
 
@@ -31,12 +35,24 @@ def replay(
     """One node for each station, with `fleet`'s settings. The broker is always a private one."""
     progress = progress or Progress()
     fleet = fleet.moved_to(record.stations) if fleet else default_fleet(record.stations)
+    if fleet.spec.zones and not any(map(fleet.zones_of, fleet.spec.nodes)):
+        log.warning("%s: none of the record's stations is in any of its zones", fleet.file)
     catalog = catalog or named_catalogue(fleet)
+    if record.start < 0:
+        raise InputError(
+            "the record starts before 1970, and nodes count time from then",
+            remedy="Correct the files' start times, or shift them to a later date.",
+        )
     start = math.ceil(record.start * 1000) / 1000  # The wire counts whole milliseconds.
+
+    moved: set[int] = set()
 
     def motion(node: int, first: int, count: int) -> NDArray[np.float64]:
         begins = start + first / SAMPLE_RATE_HZ
-        return record.motion(record.stations[node].id, SAMPLE_RATE_HZ, begins, count)
+        rows = record.motion(record.stations[node].id, SAMPLE_RATE_HZ, begins, count)
+        if np.fmax.reduce(np.abs(rows[:, 2]), initial=0.0) > 0:
+            moved.add(node)
+        return rows
 
     with open_rig(
         fleet,
@@ -52,4 +68,6 @@ def replay(
         virtual_s = max(rig.run(record.end - start + _SETTLE_S))
         metrics = rig.finish()
         wall_s = time.monotonic() - began
+    if flat := [each.id for node, each in enumerate(record.stations) if node not in moved]:
+        log.warning("the vertical channel is flat, so nothing can trigger, at %s", ", ".join(flat))
     return Outcome(fleet, rig.firmware, rig.journal, metrics, catalog is None, virtual_s, wall_s)

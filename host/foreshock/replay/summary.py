@@ -13,11 +13,16 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def describe_event(event: Event) -> str:
-    size = "magnitude unknown" if event.mag is None else f"M{event.mag:.1f}"
+def describe_briefly(event: Event) -> str:
+    size = "M?" if event.mag is None else f"M{event.mag:.1f}"
+    if event.mag_upper is not None:
+        size += f" (at most {event.mag_upper:.1f})"
     doubt = "" if event.uncertainty_km is None else f" ± {event.uncertainty_km:.0f} km"
-    place = f"{event.lat:.3f}, {event.lon:.3f}{doubt}"
-    return f"{size} at {place}, {iso_time(event.time)}, {count(event.stations, 'station')}"
+    return f"{size} at {event.lat:.3f}, {event.lon:.3f}{doubt}"
+
+
+def describe_event(event: Event) -> str:
+    return f"{describe_briefly(event)}, {iso_time(event.time)}, {count(event.stations, 'station')}"
 
 
 def describe_source(source: Source) -> str:

@@ -1,5 +1,6 @@
 """Blocks that take messages from a broker and give messages to it."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
@@ -15,15 +16,15 @@ class MqttInParams(Settings):
     qos: Literal[0, 1] = 1
 
 
-class MqttIn(Block):
+class MqttSource(Block):
     """Emits what the connection has already received. Each topic is a stream."""
 
-    params: MqttInParams
     messages = Output(MqttMessage)
 
-    def open(self) -> None:
+    def listen(self, filters: Iterable[str], qos: int = 1) -> None:
+        """For a subclass to call from `open`."""
         self._connection = self.context.resource(MqttConnection)
-        self._subscription = self._connection.subscribe(self.params.topics, self.params.qos)
+        self._subscription = self._connection.subscribe(filters, qos)
 
     def poll(self) -> None:
         inbox = self._subscription.inbox
@@ -33,6 +34,13 @@ class MqttIn(Block):
 
     def close(self) -> None:
         self._connection.unsubscribe(self._subscription)
+
+
+class MqttIn(MqttSource):
+    params: MqttInParams
+
+    def open(self) -> None:
+        self.listen(self.params.topics, self.params.qos)
 
 
 class MqttOutParams(Settings):
