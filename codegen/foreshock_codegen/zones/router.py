@@ -1,21 +1,38 @@
-"""Compile a model to the source files of a target."""
+"""Compile a model to the source files of a target.
 
-import json
+The file `zones.EXT` comes from `templates/TARGET/zones.EXT.j2`, which may include a reader for the
+kind of plan, or else from `templates/TARGET/KIND.EXT.j2`. A template sees `plan`, `kind` ("exact"
+or "budget"), `labels`, `model_hash`, `timed` and the filters of `render.py`.
+"""
+
+from collections.abc import Mapping
 from dataclasses import dataclass
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from typing import Any
 
 from foreshock_codegen.errors import InputError
 from foreshock_codegen.zones.model import Model, check_model, model_hash
 from foreshock_codegen.zones.planner import plan
-from foreshock_codegen.zones.table import MAGIC, MAX_LABELS, VERSION, encode_table
+from foreshock_codegen.zones.render import environment
+from foreshock_codegen.zones.table import MAGIC, VERSION, encode_table
 
-_TARGET_FILES = {"c-mcu": ("zones.h", "zones.c")}
+TARGETS = {
+    "c": ("zones.h", "zones.c"),
+    "c-mcu": ("zones.h", "zones.c"),
+    "python": ("zones.py",),
+    "lua": ("zones.lua",),
+    "js": ("zones.mjs",),
+    "java": ("Zones.java",),
+    "sql": ("zones.sql",),
+}
+"""The files that each target consists of."""
+
+BOARD_BUDGET = 0.10
 _LEAST_BUDGET = 0.001
 
 
 @dataclass(frozen=True)
 class Router:
+    target: str
     files: dict[str, str]
     """Source text by file name."""
     labels: tuple[str, ...]
@@ -34,10 +51,16 @@ class Router:
         return len(self.table)
 
 
-def compile_router(model: Model, target: str = "c-mcu", max_false_positive: float = 0.10) -> Router:
+def compile_router(
+    model: Model,
+    target: str = "c",
+    max_false_positive: float | None = None,
+    max_bytes: int | None = None,
+) -> Router:
     """Generate code that misses no label, and keeps each label's excess within the share given."""
-    _check_request(model, target, max_false_positive)
-    covers = plan(model, max_false_positive)
+    _check_request(target, max_false_positive)
+    check_model(model)
+    covers = plan(model, max_false_positive or BOARD_BUDGET)
     identity = model_hash(model)
     table = encode_table(covers, identity)
     context = {
@@ -48,7 +71,8 @@ def compile_router(model: Model, target: str = "c-mcu", max_false_positive: floa
         "version": VERSION,
     }
     return Router(
-        files={name: _render(f"{target}/{name}.j2", context) for name in _TARGET_FILES[target]},
+        target=target,
+        files=render_files(target, "budget", context),
         labels=tuple(cover.label for cover in covers),
         table=table.data,
         model_hash=identity,
@@ -57,33 +81,22 @@ def compile_router(model: Model, target: str = "c-mcu", max_false_positive: floa
     )
 
 
-def _check_request(model: Model, target: str, budget: float) -> None:
-    check_model(model)
-    if target not in _TARGET_FILES:
+def render_files(target: str, kind: str, context: Mapping[str, Any]) -> dict[str, str]:
+    files = {}
+    for name in TARGETS[target]:
+        choices = [f"{target}/{name}.j2", f"{target}/{kind}.{name.partition('.')[2]}.j2"]
+        files[name] = environment().select_template(choices).render(context, kind=kind)
+    return files
+
+
+def _check_request(target: str, budget: float | None) -> None:
+    if target not in TARGETS:
         raise InputError(
-            f"there is no target {target!r}", remedy=f"Use {' or '.join(_TARGET_FILES)}."
+            f"there is no target {target!r}", remedy=f"Use one of {', '.join(TARGETS)}."
         )
-    if not _LEAST_BUDGET <= budget <= 1:
+    if budget is not None and not _LEAST_BUDGET <= budget <= 1:
         raise InputError(
             f"{budget!r} is out of range",
             place="max_false_positive",
             remedy=f"Give a share from {_LEAST_BUDGET} to 1, such as 0.1 for 10%.",
         )
-    if len({label for label, _ in model.rules()}) > MAX_LABELS:
-        raise InputError(f"there are more than {MAX_LABELS} labels", remedy="Split the model.")
-
-
-def _render(template: str, context: dict[str, object]) -> str:
-    environment = Environment(
-        loader=PackageLoader(__package__),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters["c_comment"] = _c_comment
-    return environment.get_template(template).render(context)
-
-
-def _c_comment(text: str) -> str:
-    """A JSON string in ASCII that can't open or close a comment, or form a trigraph."""
-    return json.dumps(text).replace("*", r"\u002a").replace("?", r"\u003f")
