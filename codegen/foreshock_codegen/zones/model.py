@@ -1,34 +1,49 @@
-"""The tree that gives labels to places, and the interpreter that defines what it means."""
+"""The tree that gives labels to places."""
 
 import json
-from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 from foreshock_codegen.cache import digest
-from foreshock_codegen.zones.regions import Circle, Point, Region, check_point, check_type
+from foreshock_codegen.errors import InputError
+from foreshock_codegen.zones.points import Point, check_point, check_type
+from foreshock_codegen.zones.regions import Circle, Region, check_region
 
 Rule = tuple[str, tuple[Region, ...]]
 """A label, and the regions that a point must all be in to get it."""
 
 
-class Model(ABC):
+class Model:
     """A node of the tree. Any node can be the root."""
 
-    @abstractmethod
-    def labels_at(self, point: Point) -> Iterator[str]: ...
+    @property
+    def children(self) -> Sequence["Model"]:
+        return ()
 
-    @abstractmethod
     def rules(self) -> Iterator[Rule]:
-        """One rule for each `Result` below this node."""
+        """One rule for each `Result` below this node. No depth is too great for it."""
+        path: dict[Model, None] = {}
+        pending: list[tuple[Model, int, tuple[Region, ...]]] = [(self, 0, ())]
+        while pending:
+            node, depth, regions = pending.pop()
+            while len(path) > depth:
+                path.popitem()
+            if node in path:
+                raise InputError("a node is a branch of itself", remedy="Make a new Many for it.")
+            path[node] = None
+            if isinstance(node, Result):
+                yield node.label, regions
+            elif isinstance(node, Within):
+                regions += (node.region,)
+            pending += [(child, depth + 1, regions) for child in reversed(node.children)]
 
 
 def check_model(value: object) -> None:
     check_type(value, Model, 'Use Result("label"), Within, DistanceFrom or Many.')
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Result(Model):
     """Gives `label` to every point that gets here."""
 
@@ -37,14 +52,8 @@ class Result(Model):
     def __post_init__(self) -> None:
         check_type(self.label, str, "Put the label in quotes.")
 
-    def labels_at(self, point: Point) -> Iterator[str]:
-        yield self.label
 
-    def rules(self) -> Iterator[Rule]:
-        yield self.label, ()
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Within(Model):
     """Passes the points of `region` on to `then`."""
 
@@ -52,20 +61,19 @@ class Within(Model):
     then: Model
 
     def __post_init__(self) -> None:
-        check_type(self.region, Region, "Use a Circle or a Polygon.")
+        check_region(self.region)
         check_model(self.then)
 
-    def labels_at(self, point: Point) -> Iterator[str]:
-        if self.region.contains(point):
-            yield from self.then.labels_at(point)
-
-    def rules(self) -> Iterator[Rule]:
-        for label, regions in self.then.rules():
-            yield label, (self.region, *regions)
+    @property
+    def children(self) -> Sequence[Model]:
+        return (self.then,)
 
 
 class Many(Model):
     """Passes every point on to all of its branches."""
+
+    edits: ClassVar[int] = 0
+    """Counts branches added anywhere. A node doesn't know its parents, so caches watch this."""
 
     def __init__(self) -> None:
         self._branches: list[Model] = []
@@ -74,15 +82,12 @@ class Many(Model):
         """Add a branch to this node, and return the node."""
         check_model(then)
         self._branches.append(then)
+        Many.edits += 1
         return self
 
-    def labels_at(self, point: Point) -> Iterator[str]:
-        for branch in self._branches:
-            yield from branch.labels_at(point)
-
-    def rules(self) -> Iterator[Rule]:
-        for branch in self._branches:
-            yield from branch.rules()
+    @property
+    def children(self) -> Sequence[Model]:
+        return self._branches
 
 
 class DistanceFrom(Many):
@@ -100,17 +105,7 @@ class DistanceFrom(Many):
         return self.branch(Within(Circle(self.centre, far_m, hole_m=near_m), then))
 
 
-def evaluate(model: Model, lat: float, lon: float) -> list[str]:
-    """The labels of a position, exactly, sorted."""
-    check_model(model)
-    return sorted(set(model.labels_at(Point(lat, lon))))
-
-
 def model_hash(model: Model) -> str:
     """32 hex digits that depend on the rules, but not on the order of the branches."""
-    return digest(
-        sorted(
-            json.dumps([label, *(region.definition() for region in regions)])
-            for label, regions in model.rules()
-        )
-    )
+    rules = ([label, *(region.digest for region in regions)] for label, regions in model.rules())
+    return digest(sorted(set(map(json.dumps, rules))))

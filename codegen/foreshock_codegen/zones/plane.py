@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 import shapely
@@ -20,7 +21,8 @@ _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(12)
 
 def polygons(shape: BaseGeometry) -> list[shapely.Polygon]:
     """The parts of `shape` that have an area."""
-    parts = shapely.get_parts(shapely.get_parts(shape))
+    is_single = isinstance(shape, shapely.Polygon)
+    parts = [shape] if is_single else shapely.get_parts(shapely.get_parts(shape))
     return [part for part in parts if isinstance(part, shapely.Polygon) and not part.is_empty]
 
 
@@ -48,20 +50,38 @@ def _signed_area_m2(ring: Floats) -> float:
     return float(np.sum(lons * density * rise * _WEIGHTS) / 2)
 
 
-def fill_ring(vertices: Floats) -> BaseGeometry:
-    """What a ring of (lon, lat) encloses, cut at the antimeridian."""
-    ring = np.vstack([vertices, vertices[:1]])
-    turns = _turns(ring)
+def fill_rings(shell_and_holes: Sequence[Floats]) -> BaseGeometry:
+    """What the first ring of (lon, lat) encloses and the others don't, cut at the antimeridian."""
+    shell, *holes = map(_fill_ring, shell_and_holes)
+    return shell - merged(holes) if holes else shell
+
+
+def _fill_ring(vertices: Floats) -> BaseGeometry:
+    is_closed = np.array_equal(vertices[0], vertices[-1])
+    ring = vertices if is_closed else np.vstack([vertices, vertices[:1]])
+    turns = count_turns(ring)
     if turns[-1]:
-        return fold(*_close_over_pole(ring, turns))
+        ring, turns = _close_over_pole(ring, turns)
     unrolled = shapely.Polygon(ring + np.outer(turns, (360, 0)))
-    if not unrolled.is_valid:
+    if not unrolled.is_valid and not _only_retraces_the_frame(unrolled):
         reason = shapely.is_valid_reason(unrolled)
-        warnings.warn(f"repaired a ring that is not valid: {reason}", stacklevel=3)
+        warnings.warn(f"repaired a ring that is not valid: {reason}", stacklevel=4)
     return fold(ring, turns)
 
 
-def _turns(ring: Floats) -> Floats:
+def _only_retraces_the_frame(polygon: shapely.Polygon) -> bool:
+    """A ring that is drawn to a pole and back, or along it, has a spike there by design."""
+    parts = shapely.get_parts(shapely.make_valid(polygon))
+    spikes = [part for part in parts if part.area == 0]
+    reach_a_pole = all(max(-spike.bounds[1], spike.bounds[3]) == 90 for spike in spikes)
+    return (
+        bool(spikes)
+        and reach_a_pole
+        and len(polygons(shapely.GeometryCollection(list(parts)))) == 1
+    )
+
+
+def count_turns(ring: Floats) -> Floats:
     """At each vertex, how often the ring has crossed the antimeridian eastward."""
     step = np.diff(ring[:, 0])
     crosses = (np.abs(step) > 180) & (np.abs(step) < 360)
@@ -76,7 +96,7 @@ def _close_over_pole(ring: Floats, turns: Floats) -> tuple[Floats, Floats]:
     # From the vertex nearest to the pole, the way there crosses no edge.
     start = int(np.argmax(ring[:-1, 1] * pole))
     ring = np.vstack([ring[start:-1], ring[: start + 1]])
-    turns = _turns(ring)
+    turns = count_turns(ring)
     corner = (ring[0, 0], pole)
     return np.vstack([ring, corner, corner]), np.concatenate([turns, [turns[-1], 0]])
 
@@ -92,19 +112,36 @@ def fold(ring: Floats, turns: Floats) -> BaseGeometry:
     for turn in range(first, last + 1):
         copy = shapely.Polygon(ring + np.outer(turns - turn, (360, 0)))
         valid = shapely.make_valid(copy, method="structure", keep_collapsed=False)
-        pieces += polygons(valid & WORLD)
-    return shapely.union_all(pieces) if pieces else NOTHING
+        pieces.append(valid if first == last else valid & WORLD)
+    return merged(pieces)
 
 
-def with_aliases(shape: BaseGeometry) -> BaseGeometry:
-    """Add the other coordinates of its points: 180° is -180°, and a pole has every longitude."""
-    aliases: list[BaseGeometry] = []
-    for lon in (-180, 180):
+def aliases(shape: BaseGeometry) -> BaseGeometry:
+    """The other coordinates of its points: 180° is -180°, and a pole has every longitude.
+
+    They are lines, given here as strips one float (3 nm) wide so that all shapes are polygons.
+    """
+    west, south, east, north = shape.bounds
+    lines: list[BaseGeometry] = []
+    for lon in {west, east} & {-180, 180}:
         seam = shape & shapely.LineString([(lon, -90), (lon, 90)])
-        aliases.append(shapely.transform(seam, lambda points: points * (-1, 1)))
-    for lat in (-90, 90):
-        pole = shapely.LineString([(-180, lat), (180, lat)])
-        if shape.intersects(pole):
-            aliases.append(pole)
-    missing = [alias for alias in aliases if not (alias.is_empty or shape.covers(alias))]
-    return shapely.union_all([shape, *missing]) if missing else shape
+        lines += list(shapely.get_parts(shapely.transform(seam, lambda xy: xy * (-1, 1))))
+    lines += [shapely.LineString([(-180, lat), (180, lat)]) for lat in {south, north} & {-90, 90}]
+    return merged([_strip(*line.bounds) for line in lines if not shape.covers(line)])
+
+
+def _strip(west: float, south: float, east: float, north: float) -> BaseGeometry:
+    if west == east:
+        east = math.nextafter(east, 0)
+    if south == north:
+        north -= math.copysign(math.ulp(90), north)
+    return shapely.box(west, south, east, north)
+
+
+def merged(shapes: Sequence[BaseGeometry]) -> BaseGeometry:
+    """The union, as a valid (Multi)Polygon. Parts that don't overlap keep their vertices."""
+    parts = [part for shape in shapes for part in polygons(shape)]
+    if len(parts) <= 1:
+        return parts[0] if parts else NOTHING
+    whole = shapely.MultiPolygon(parts)
+    return whole if whole.is_valid else shapely.union_all(parts)

@@ -1,85 +1,144 @@
-"""Places on the WGS-84 ellipsoid. Every region includes its boundary."""
+"""Sets of places and times, and how they combine: `&`, `|` and `~`."""
 
+import json
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from numbers import Real
+from functools import cached_property
 
-import numpy as np
-import shapely
-from shapely.geometry.base import BaseGeometry
-
+from foreshock_codegen.cache import digest
 from foreshock_codegen.errors import InputError
-from foreshock_codegen.zones.disc import disc_around, disc_inside
-from foreshock_codegen.zones.plane import WGS84, Floats, fill_ring, rings, with_aliases
+from foreshock_codegen.zones.expr import And, Bracket, Disc, Expr, Not, bracket
+from foreshock_codegen.zones.plane import WGS84, rings
+from foreshock_codegen.zones.points import Point, check_distance, check_point, check_type
 
-KM = 1000.0
-"""Distances are in metres: write `30 * KM`."""
+Bounds = tuple[float, float, float, float]
+"""West, south, east and north. Nothing is within bounds whose west is above their east."""
+
+WHOLE_MAP: Bounds = (-180, -90, 180, 90)
+MAX_DEPTH = 100
 
 _OUTLINE_PRECISION = 5e-4
-
-
-def _is_finite(value: object) -> bool:
-    return isinstance(value, Real) and math.isfinite(value)
-
-
-def _check_distance(metres: float) -> None:
-    if not _is_finite(metres) or metres < 0:
-        raise InputError(f"{metres!r} is no distance", remedy="Give metres, zero or more.")
-
-
-def check_type(value: object, expected: type, remedy: str) -> None:
-    """Models are users' own Python, which no type checker has seen."""
-    if not isinstance(value, expected):
-        raise InputError(f"expected a {expected.__name__}, not {value!r}", remedy=remedy)
-
-
-@dataclass(frozen=True)
-class Point:
-    """Degrees north and east."""
-
-    lat: float
-    lon: float
-
-    def __post_init__(self) -> None:
-        problem = f"({self.lat!r}, {self.lon!r}) is no position"
-        if not (_is_finite(self.lat) and _is_finite(self.lon)):
-            raise InputError(problem, remedy="Give latitude and longitude as finite numbers.")
-        if abs(self.lon) <= 90 < abs(self.lat) <= 180:
-            raise InputError(problem, remedy="The two look swapped: latitude comes first.")
-        if abs(self.lat) > 90 or abs(self.lon) > 180:
-            raise InputError(problem, remedy="Keep latitude within ±90 and longitude within ±180.")
-
-    def distance_m(self, other: "Point") -> float:
-        return float(WGS84.inv(self.lon, self.lat, other.lon, other.lat)[2])
-
-
-def check_point(value: object) -> None:
-    check_type(value, Point, "Write Point(latitude, longitude).")
-
-
-@dataclass(frozen=True)
-class Bracket:
-    """Two shapes in the plane with a region between them: inner ⊆ region ⊆ outer."""
-
-    inner: BaseGeometry
-    outer: BaseGeometry
+# Below the ellipsoid's least radius of curvature, so that no path turns through a wider angle.
+_LEAST_RADIUS_M = 0.999 * WGS84.b**2 / WGS84.a
 
 
 class Region(ABC):
-    """A set of points. The interpreter needs `contains`, and the planner needs `bracket`."""
+    """A set of points, which may change with time. It never changes once it is made."""
+
+    depth = 0
+    uses_time = False
 
     @abstractmethod
-    def contains(self, point: Point) -> bool: ...
-
-    @abstractmethod
-    def bracket(self, precision: float) -> Bracket:
-        """The gap between the two shapes is about `precision` times the region's size."""
+    def contains(self, point: Point, time: int = 0) -> bool:
+        """`time` is in whole Unix seconds."""
 
     @abstractmethod
     def definition(self) -> list[object]:
-        """JSON that tells this region from any other, for the model's hash."""
+        """JSON that tells this region from any other."""
+
+    @cached_property
+    def digest(self) -> str:
+        return digest([json.dumps(self.definition())])
+
+    @cached_property
+    def bounds(self) -> Bounds:
+        """No point outside these is ever in the region."""
+        return WHOLE_MAP
+
+    def __and__(self, other: "Region") -> "Region":
+        return AllOf(self, other)
+
+    def __or__(self, other: "Region") -> "Region":
+        return AnyOf(self, other)
+
+    def __invert__(self) -> "Region":
+        return self.part if isinstance(self, Outside) else Outside(self)
+
+    def __bool__(self) -> bool:
+        raise InputError(
+            "Python's and, or and not don't combine regions", remedy="Write &, | and ~."
+        )
+
+
+def check_region(value: object) -> None:
+    check_type(value, Region, "Use a region, such as a Circle, a Polygon or a Box.")
+
+
+def common_bounds(regions: Iterable[Region]) -> Bounds:
+    west, south, east, north = zip(WHOLE_MAP, *(each.bounds for each in regions), strict=True)
+    return max(west), max(south), min(east), min(north)
+
+
+class _Combination(Region):
+    def __init__(self, *parts: Region) -> None:
+        for part in parts:
+            check_region(part)
+        self.depth = max((part.depth + (not self._absorbs(part)) for part in parts), default=1)
+        if self.depth > MAX_DEPTH:
+            raise InputError(
+                f"&, | and ~ alternate more than {MAX_DEPTH} levels deep",
+                remedy="Group like with like, as in (a | b | c) & ~(d | e).",
+            )
+        self.uses_time = any(part.uses_time for part in parts)
+        self.parts: tuple[Region, ...] = ()
+        for part in parts:
+            absorbed = isinstance(part, _Combination) and self._absorbs(part)
+            self.parts += part.parts if isinstance(part, _Combination) and absorbed else (part,)
+
+    def _absorbs(self, part: Region) -> bool:
+        """A chain of one operator is a single level, however long it is."""
+        return type(part) is type(self) and not isinstance(self, Outside)
+
+    def definition(self) -> list[object]:
+        return [type(self).__name__, *(part.digest for part in self.parts)]
+
+
+class AllOf(_Combination):
+    """`a & b`."""
+
+    def contains(self, point: Point, time: int = 0) -> bool:
+        return all(part.contains(point, time) for part in self.parts)
+
+    @cached_property
+    def bounds(self) -> Bounds:
+        return common_bounds(self.parts)
+
+
+class AnyOf(_Combination):
+    """`a | b`."""
+
+    def contains(self, point: Point, time: int = 0) -> bool:
+        return any(part.contains(point, time) for part in self.parts)
+
+    @cached_property
+    def bounds(self) -> Bounds:
+        nowhere = (180, 90, -180, -90)
+        west, south, east, north = zip(nowhere, *(each.bounds for each in self.parts), strict=True)
+        return min(west), min(south), max(east), max(north)
+
+
+class Outside(_Combination):
+    """`~a`: exactly the points that `a` lacks, so not its boundary."""
+
+    def __init__(self, part: Region) -> None:
+        super().__init__(part)
+        self.part = part
+
+    def contains(self, point: Point, time: int = 0) -> bool:
+        return not self.part.contains(point, time)
+
+
+class Place(Region):
+    """A region that is made of no others, and is the same at all times."""
+
+    @property
+    @abstractmethod
+    def expr(self) -> Expr: ...
+
+    def bracket(self, precision: float) -> Bracket:
+        return bracket(self.expr, precision)
 
     def outline(self) -> list[list[tuple[float, float]]]:
         """Closed (lat, lon) rings for drawing, holes included, cut at the antimeridian."""
@@ -88,7 +147,7 @@ class Region(ABC):
 
 
 @dataclass(frozen=True)
-class Circle(Region):
+class Circle(Place):
     """The points whose geodesic distance from `centre` is from `hole_m` to `radius_m`."""
 
     centre: Point
@@ -97,63 +156,34 @@ class Circle(Region):
 
     def __post_init__(self) -> None:
         check_point(self.centre)
-        _check_distance(self.radius_m)
-        _check_distance(self.hole_m)
+        check_distance(self.radius_m)
+        check_distance(self.hole_m)
         if self.hole_m > self.radius_m:
             raise InputError(
                 f"no distance is at least {self.hole_m:g} m and at most {self.radius_m:g} m",
                 remedy="Swap the two.",
             )
 
-    def contains(self, point: Point) -> bool:
+    def contains(self, point: Point, time: int = 0) -> bool:
         return self.hole_m <= self.centre.distance_m(point) <= self.radius_m
 
-    def bracket(self, precision: float) -> Bracket:
+    @property
+    def expr(self) -> Expr:
+        lat, lon = float(self.centre.lat), float(self.centre.lon)
+        disc = Disc(lat, lon, float(self.radius_m))
+        if self.hole_m == 0:
+            return disc
+        return And((disc, Not(Disc(lat, lon, float(self.hole_m), closed=False))))
+
+    @cached_property
+    def bounds(self) -> Bounds:
         lat, lon = self.centre.lat, self.centre.lon
-        inner = disc_inside(lat, lon, self.radius_m, precision)
-        outer = disc_around(lat, lon, self.radius_m, precision)
-        if self.hole_m > 0:
-            inner -= disc_around(lat, lon, self.hole_m, precision)
-            outer -= disc_inside(lat, lon, self.hole_m, precision)
-        return Bracket(inner, outer)
+        rise = math.degrees((self.radius_m + 1) / _LEAST_RADIUS_M)
+        furthest = abs(lat) + rise
+        run = rise / math.cos(math.radians(furthest)) if furthest < 90 else 360
+        west, east = (lon - run, lon + run) if abs(lon) + run < 180 else (-180, 180)
+        return west, lat - rise, east, lat + rise
 
     def definition(self) -> list[object]:
         numbers = (self.centre.lat, self.centre.lon, self.radius_m, self.hole_m)
         return ["circle", *map(float, numbers)]
-
-
-class Polygon(Region):
-    """Edges are straight in longitude and latitude. Rings may be open, and wind either way."""
-
-    def __init__(self, shell: Sequence[Point], holes: Sequence[Sequence[Point]] = ()) -> None:
-        self._rings = [_vertices(ring) for ring in (shell, *holes)]
-        shape = fill_ring(self._rings[0])
-        for hole in self._rings[1:]:
-            shape -= fill_ring(hole)
-        if shape.is_empty:
-            raise InputError(
-                "the polygon encloses nothing",
-                remedy="Give corners that are not in one line, and holes smaller than the shell.",
-            )
-        self._shape = with_aliases(shape)
-        shapely.prepare(self._shape)
-
-    def contains(self, point: Point) -> bool:
-        return bool(shapely.intersects_xy(self._shape, point.lon, point.lat))
-
-    def bracket(self, precision: float) -> Bracket:
-        return Bracket(self._shape, self._shape)
-
-    def definition(self) -> list[object]:
-        return ["polygon", *(ring.tolist() for ring in self._rings)]
-
-
-def _vertices(ring: Sequence[Point]) -> Floats:
-    """The ring as open (lon, lat) rows."""
-    check_type(ring, Sequence, "Give the shell as a list of points, and holes as a list of those.")
-    for point in ring:
-        check_point(point)
-    if len(set(ring)) < 3:
-        raise InputError("a ring has fewer than three corners", remedy="Give three or more.")
-    corners = ring[:-1] if ring[0] == ring[-1] else ring
-    return np.array([(point.lon, point.lat) for point in corners], dtype=np.float64)
