@@ -83,7 +83,7 @@ def test_replay_of_a_folder_with_no_record_exits_2(tmp_path):
 
 def test_doctor_finds_the_tools(tmp_path):
     findings = map(json.loads, foreshock("doctor", "--json", cwd=tmp_path).stdout.splitlines())
-    found = [each["name"] for each in findings if each["version"]]
+    found = [each["name"] for each in findings if each["version"] and not each["optional"]]
     assert found == ["Python", "zig (C compiler)", "Renode", "Mosquitto"]
 
 
@@ -91,6 +91,7 @@ def test_doctor_says_how_to_get_what_is_missing(tmp_path):
     said = foreshock("doctor", cwd=tmp_path, FORESHOCK_CACHE=str(tmp_path), PATH=str(tmp_path))
     assert "Renode: installed on first use" in said.stdout
     assert "foreshock doctor --install" in said.stdout
+    assert "Lua (optional)" in said.stdout
 
 
 def test_help_imports_nothing_heavy():

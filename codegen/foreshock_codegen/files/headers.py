@@ -23,6 +23,10 @@ _SYNONYMS = {
         "name stationname sitename",
     ),
     "time": ("timestamp datetime origintime", "date"),
+    "south": ("minlat latmin minlatitude", "miny ymin"),
+    "west": ("minlon lonmin minlng minlongitude", "minx xmin"),
+    "north": ("maxlat latmax maxlatitude", "maxy ymax"),
+    "east": ("maxlon lonmax maxlng maxlongitude", "maxx xmax"),
     "mag": ("magnitude",),
 }
 _BRACKETED_UNIT = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")

@@ -6,6 +6,9 @@ from foreshock_codegen.errors import InputError
 from foreshock_codegen.files.numbers import parse_number
 from foreshock_codegen.files.wording import show
 
+AXES = {"lat": "lat", "south": "lat", "north": "lat", "lon": "lon", "west": "lon", "east": "lon"}
+"""The columns that hold degrees, and along which axis."""
+
 _HEMISPHERES = {"lat": ("N", "S"), "lon": ("E", "W")}
 _PART = r"\d{1,3}(?:[.,]\d+)?"
 _ANGLE = re.compile(

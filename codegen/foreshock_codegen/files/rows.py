@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from foreshock_codegen.errors import InputError
 from foreshock_codegen.files.numbers import parse_number
-from foreshock_codegen.files.positions import check_position, parse_degrees
+from foreshock_codegen.files.positions import AXES, check_position, parse_degrees
 from foreshock_codegen.files.text import FilePath, as_windows_1252, is_in_unknown_code_page
+from foreshock_codegen.files.times import parse_time
 from foreshock_codegen.files.wording import show
 
 
@@ -60,21 +61,29 @@ class Row:
         if not text or found is None:
             raise self._empty(column)
         try:
-            if column in ("lat", "lon"):
-                return parse_degrees(text, column)
+            if column in AXES:
+                return parse_degrees(text, AXES[column])
             return parse_number(
                 text, decimal_marks=found.decimal_marks, group_marks=found.group_marks
             )
         except InputError as error:
             raise self.error(column, error.problem, error.remedy) from None
 
-    def position(self) -> tuple[float, float]:
-        """The columns `lat` and `lon` in degrees, checked."""
-        lat, lon = self.number("lat"), self.number("lon")
+    def time(self, column: str) -> float:
+        """The cell in Unix seconds."""
+        text = self.text(column)
+        try:
+            return parse_time(text)
+        except InputError as error:
+            raise self.error(column, error.problem, error.remedy) from None
+
+    def position(self, lat_column: str = "lat", lon_column: str = "lon") -> tuple[float, float]:
+        """Latitude and longitude in degrees, checked."""
+        lat, lon = self.number(lat_column), self.number(lon_column)
         try:
             check_position(lat, lon)
         except InputError as error:
-            column = "lat" if abs(lat) > 90 else "lon"
+            column = lat_column if abs(lat) > 90 else lon_column
             raise self.error(column, error.problem, error.remedy) from None
         return lat, lon
 

@@ -3,27 +3,25 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import chain, islice
-from typing import TextIO
+from itertools import islice
 
 from foreshock_codegen.errors import InputError
 from foreshock_codegen.files.headers import are_units, choose_heading, match_headings
+from foreshock_codegen.files.lines import Lines
 from foreshock_codegen.files.numbers import proven_decimal_mark
 from foreshock_codegen.files.rows import Column, Layout, Row
-from foreshock_codegen.files.text import BYTE_ORDER_MARK, FilePath, as_windows_1252, open_text
+from foreshock_codegen.files.text import FilePath, as_windows_1252, open_text
 from foreshock_codegen.files.wording import listed, show
 
-MAX_LINE_CHARACTERS = 1_000_000
 HEADER_WITHIN_LINES = 100
 
 _SAMPLED_ROWS = 200
 # With one column, the first wins: a comma in its cells is then a decimal comma.
 _SEPARATORS = ";,\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=([^"\n])"?[,;\t ]*\n', re.IGNORECASE)
-_TOTAL = re.compile(r"(?:(?:Grand )?(?i:totals?)|Sum|Summe|Average):?")
-_DOS_END_OF_FILE = "\x1a"
+TOTAL = re.compile(r"(?:(?:Grand )?(?i:totals?)|Sum|Summe|Average):?")
 
 _Record = tuple[int, list[str]]  # The line on which it starts, and its cells.
 
@@ -40,31 +38,56 @@ def read_table(
     path: FilePath, required: Sequence[str], optional: Sequence[str] = ()
 ) -> Iterator[Row]:
     """The rows below the header, one at a time. Columns that were not asked for are ignored."""
+    with open_table(path, [required], optional) as table:
+        while rows := table.take_rows():
+            yield from rows
+
+
+@contextmanager
+def open_table(
+    path: FilePath, choices: Sequence[Sequence[str]], optional: Sequence[str] = ()
+) -> Iterator["Table"]:
+    """A table that has all the columns of one of the choices; the first that fits is taken."""
     with open_text(path) as stream:
-        lines = _lines(stream, path)
+        yield Table(Lines(stream, path), choices, optional)
+
+
+class Table:
+    """Gives rows a block at a time. Between blocks, a faster reader may take `lines` itself."""
+
+    def __init__(
+        self, lines: Lines, choices: Sequence[Sequence[str]], optional: Sequence[str]
+    ) -> None:
+        path = lines.path
         head = list(islice(lines, HEADER_WITHIN_LINES))
-        header = _find_header(head, required, optional, path)
-        below = chain(head[header.line - 1 :], lines)
-        records = _records(below, header.separator, header.line, path)
-        records = _refusing_totals(_data(records, header, path), path)
-        sample = list(islice(records, _SAMPLED_ROWS))
-        columns = dict.fromkeys(optional) | _columns(header, sample, path)
-        layout = Layout(path, columns, frozenset(required))
-        for line, cells in chain(sample, records):
-            yield Row(layout, line, cells)
+        required, header = _first_fit(head, choices, optional, path)
+        lines.put_back(head[header.line - 1 :])
+        self.lines = lines
+        self.separator = header.separator
+        records = _records(lines, header.separator, header.line, path)
+        _, self.headings = next(records)
+        records = (
+            record for index, record in enumerate(records) if index or not are_units(record[1])
+        )
+        self._sample = self._take(records, _SAMPLED_ROWS)
+        columns = dict.fromkeys(optional) | _columns(header, self._sample, path)
+        self.layout = Layout(path, columns, frozenset(required))
 
+    def take_rows(self, count: int = _SAMPLED_ROWS) -> list[Row]:
+        """The next rows, or none at the end. The first call gives those that set the layout."""
+        records = _records(self.lines, self.separator, self.lines.taken + 1, self.lines.path)
+        taken, self._sample = self._sample or self._take(records, count), []
+        return [Row(self.layout, line, cells) for line, cells in taken]
 
-def _lines(stream: TextIO, path: FilePath) -> Iterator[str]:
-    for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
-        if len(line) > MAX_LINE_CHARACTERS:
-            raise InputError(
-                f"is longer than the limit of {MAX_LINE_CHARACTERS:,} characters",
-                file=path,
-                place=f"line {number}",
-                remedy="Check that this is a CSV file, with one row a line.",
-            )
-        # Files joined end to end have a mark at the start of each part.
-        yield line.lstrip(BYTE_ORDER_MARK).rstrip(_DOS_END_OF_FILE)
+    def _take(self, records: Iterator[_Record], count: int) -> list[_Record]:
+        path = self.lines.path
+        data = _data(records, self.headings, self.separator, path)
+        taken = list(islice(data, count))
+        while taken and TOTAL.fullmatch(taken[-1][1][0]):
+            if (following := next(data, None)) is None:
+                raise _total_refused(taken[-1], path)
+            taken.append(following)
+        return taken
 
 
 def _records(lines: Iterable[str], separator: str, first: int, path: FilePath) -> Iterator[_Record]:
@@ -86,6 +109,18 @@ def _records(lines: Iterable[str], separator: str, first: int, path: FilePath) -
             problem = f"a cell is longer than the limit of {csv.field_size_limit():,} characters"
         remedy = 'Check that the quotes are paired; inside quotes, write a quote twice ("").'
         raise InputError(problem, file=path, place=f"line {line}", remedy=remedy) from None
+
+
+def _first_fit(
+    head: Sequence[str], choices: Sequence[Sequence[str]], optional: Sequence[str], path: FilePath
+) -> tuple[Sequence[str], _Header]:
+    refusals = []
+    for required in choices:
+        try:
+            return required, _find_header(head, required, optional, path)
+        except InputError as error:
+            refusals.append(error)
+    raise refusals[0]
 
 
 def _find_header(
@@ -132,15 +167,16 @@ def _candidate_headers(
         yield [reading for reading in readings if len(reading.headings) > 1 or widest == 1]
 
 
-def _data(records: Iterator[_Record], header: _Header, path: FilePath) -> Iterator[_Record]:
-    """The records after the header, without its units, its repeats and comments."""
-    _, headings = next(records)
-    for count, (line, cells) in enumerate(records):
-        if cells == headings or _is_comment(cells, headings) or (count == 0 and are_units(cells)):
+def _data(
+    records: Iterator[_Record], headings: list[str], separator: str, path: FilePath
+) -> Iterator[_Record]:
+    """The records without the repeats of the header, and without comments."""
+    for line, cells in records:
+        if cells == headings or _is_comment(cells, headings):
             continue
         if len(cells) > len(headings):
-            remedy = f"Head every column, and quote cells that hold {show(header.separator)}."
-            if header.separator == ",":
+            remedy = f"Head every column, and quote cells that hold {show(separator)}."
+            if separator == ",":
                 remedy += " A decimal comma splits a number in two; write a point instead."
             problem = f"has {len(cells)} cells, but the header has {len(headings)}"
             raise InputError(problem, file=path, place=f"line {line}", remedy=remedy)
@@ -153,23 +189,15 @@ def _is_comment(cells: Sequence[str], headings: Sequence[str]) -> bool:
     return cells[0].startswith("# ") or (is_alone and cells[0].startswith(("#", "```")))
 
 
-def _refusing_totals(records: Iterator[_Record], path: FilePath) -> Iterator[_Record]:
+def _total_refused(record: _Record, path: FilePath) -> InputError:
     """A sum at the foot of a sheet would pass for one more row."""
-    last = next(records, None)
-    if last is None:
-        return
-    for record in records:
-        yield last
-        last = record
-    line, cells = last
-    if _TOTAL.fullmatch(cells[0]):
-        raise InputError(
-            f"the last row, {show(cells[0])}, looks like a sum of the others",
-            file=path,
-            place=f"line {line}",
-            remedy="Delete it or, if it is data, move it up.",
-        )
-    yield last
+    line, cells = record
+    return InputError(
+        f"the last row, {show(cells[0])}, looks like a sum of the others",
+        file=path,
+        place=f"line {line}",
+        remedy="Delete it or, if it is data, move it up.",
+    )
 
 
 def _columns(header: _Header, sample: Sequence[_Record], path: FilePath) -> dict[str, Column]:

@@ -21,6 +21,11 @@ def show(value: object) -> str:
     return str(value)[:_LONGEST_QUOTE]
 
 
+def printable(text: str) -> str:
+    """A name from a file or the network must not drive the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+
+
 def listed(words: Iterable[str], conjunction: str) -> str:
     """`a, b or c`, without repeats."""
     *first, last = dict.fromkeys(words)

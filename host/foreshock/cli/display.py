@@ -5,10 +5,11 @@ from typing import Self
 
 from rich import progress as bars
 
-from foreshock.cli.terminal import printable, stderr
+from foreshock.cli.terminal import stderr
 from foreshock.replay.journal import Journal
 from foreshock.replay.progress import Progress
 from foreshock.replay.summary import describe_briefly
+from foreshock_codegen.files.wording import printable
 
 _PLAIN_LINE_EVERY_S = 10
 

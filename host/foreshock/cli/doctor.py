@@ -11,7 +11,8 @@ from foreshock.cli.options import JsonOption
 
 def doctor(
     install: Annotated[
-        bool, typer.Option("--install", help="Fetch what is missing now, to work offline later.")
+        bool,
+        typer.Option("--install", help="Fetch what a replay needs now, to work offline later."),
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -27,7 +28,10 @@ def doctor(
         for finding in findings:
             typer.echo(json.dumps(asdict(finding)))
         return
-    rows = [(each.name, each.version or "missing", each.path or "") for each in findings]
+    rows = [
+        (each.name + " (optional)" * each.optional, each.version or "missing", each.path or "")
+        for each in findings
+    ]
     print_rows([*rows, ("Cache", "", str(cache_root()))])
     for finding in findings:
         if finding.remedy:

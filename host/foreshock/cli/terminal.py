@@ -7,6 +7,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from foreshock_codegen.files.wording import printable
+
 stdout = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 stderr = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
 
@@ -20,11 +22,6 @@ class _Handler(logging.Handler):
 
 def log_to_stderr() -> None:
     logging.basicConfig(level=logging.WARNING, handlers=[_Handler()], force=True)
-
-
-def printable(text: str) -> str:
-    """A name from a file or the network must not drive the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
 
 
 def print_rows(

@@ -108,6 +108,10 @@ def _renode_in(prefix: Path) -> Launcher:
     )
 
 
+def _in_bin(executable: str) -> Callable[[Path], Launcher]:
+    return lambda prefix: Launcher((str(prefix / "bin" / executable),))
+
+
 RENODE = Program(
     name="Renode",
     executable="renode",
@@ -125,4 +129,41 @@ MOSQUITTO = Program(
     download_mb=15,
     homepage="https://mosquitto.org/download",
     launcher_in=lambda prefix: Launcher((str(prefix / "sbin" / "mosquitto"),)),
+)
+LUA = Program(
+    name="Lua",
+    executable="lua",
+    package="lua",
+    version="5.4.8",
+    download_mb=2,
+    homepage="https://www.lua.org",
+    launcher_in=_in_bin("lua"),
+)
+NODE = Program(
+    name="Node.js",
+    executable="node",
+    package="nodejs",
+    version="26.10.0",
+    download_mb=50,
+    homepage="https://nodejs.org",
+    launcher_in=_in_bin("node"),
+)
+JAVA = Program(
+    name="Java",
+    # A runtime alone has `java` too, but can't compile the generated source.
+    executable="javac",
+    package="openjdk",
+    version="25.0.2",
+    download_mb=170,
+    homepage="https://openjdk.org",
+    launcher_in=lambda prefix: Launcher((str(prefix / "lib" / "jvm" / "bin" / "javac"),)),
+)
+MICROPYTHON = Program(
+    name="MicroPython",
+    executable="micropython",
+    package="micropython",
+    version="1.28.0",
+    download_mb=2,
+    homepage="https://micropython.org",
+    launcher_in=_in_bin("micropython"),
 )

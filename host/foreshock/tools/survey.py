@@ -9,12 +9,24 @@ import sys
 from dataclasses import dataclass
 from importlib.util import find_spec
 
-from foreshock.tools.programs import MOSQUITTO, RENODE, Launcher, NoBuildError, Program
+from foreshock.tools.programs import (
+    JAVA,
+    LUA,
+    MICROPYTHON,
+    MOSQUITTO,
+    NODE,
+    RENODE,
+    Launcher,
+    NoBuildError,
+    Program,
+)
 from foreshock_codegen.native import ZIG_CC
 
 log = logging.getLogger(__name__)
 
-_VERSION_FLAGS = {RENODE: "--version", MOSQUITTO: "-h"}
+_NEEDED = {RENODE: "--version", MOSQUITTO: "-h"}
+_OPTIONAL = {LUA: "-v", NODE: "--version", JAVA: "-version", MICROPYTHON: "--version"}
+_VERSION_FLAGS = _NEEDED | _OPTIONAL
 _ANSWER_TIMEOUT_S = 60
 
 
@@ -24,6 +36,8 @@ class Finding:
     version: str | None
     path: str | None
     remedy: str | None = None
+    optional: bool = False
+    """Only `zones route --target` runs it."""
 
 
 def survey() -> list[Finding]:
@@ -32,7 +46,7 @@ def survey() -> list[Finding]:
 
 
 def install_missing() -> None:
-    for program in _VERSION_FLAGS:
+    for program in _NEEDED:
         try:
             program.require()
         except NoBuildError as error:
@@ -50,19 +64,23 @@ def _compiler() -> Finding:
 
 def _program(program: Program) -> Finding:
     launcher = program.find()
+    optional = program in _OPTIONAL
+    install = (
+        "`foreshock zones route` with its --target" if optional else "`foreshock doctor --install`"
+    )
     if launcher is None:
         remedy = (
             f"installed on first use, from conda-forge, without root ({program.download_mb} MB). "
-            f"Run `foreshock doctor --install` to do it now, or put your own "
+            f"Run {install} to do it now, or put your own "
             f"`{program.executable}` on PATH ({program.homepage})."
         )
-        return Finding(program.name, None, None, remedy)
+        return Finding(program.name, None, None, remedy, optional)
     path = launcher.command[-1]
     if version := _version(launcher, _VERSION_FLAGS[program]):
-        return Finding(program.name, version, path)
+        return Finding(program.name, version, path, optional=optional)
     culprit = program.prefix if path.startswith(str(program.prefix)) else path
-    remedy = f"it does not run. Remove {culprit}, then run `foreshock doctor --install`."
-    return Finding(program.name, None, path, remedy)
+    remedy = f"it does not run. Remove {culprit}, then run {install}."
+    return Finding(program.name, None, path, remedy, optional)
 
 
 def _version(launcher: Launcher, flag: str) -> str | None:
@@ -79,5 +97,7 @@ def _version(launcher: Launcher, flag: str) -> str | None:
         )
     except (OSError, subprocess.TimeoutExpired):
         return None
-    found = re.search(r"\d+\.\d+\.\d+", answer.stdout)
+    # Lua 5.1 answers on stderr. The first release of a Java is a bare number.
+    said = answer.stdout or (answer.stderr if answer.returncode == 0 else "")
+    found = re.search(r"\d+\.\d+\.\d+|(?<=javac )\d+", said)
     return found and found[0]
