@@ -1,8 +1,11 @@
 """Which zones is this point in? Describe them once, then interpret or compile the model."""
 
-from foreshock_codegen.zones.interpreter import evaluate, labels_touching, outlines
+from foreshock_codegen.zones.buffer import Buffered, Corridor
+from foreshock_codegen.zones.grid import Grid
+from foreshock_codegen.zones.interpreter import evaluate, labels_ever, labels_touching, outlines
 from foreshock_codegen.zones.model import DistanceFrom, Many, Model, Result, Within, model_hash
 from foreshock_codegen.zones.points import KM, Point
+from foreshock_codegen.zones.readers import load_model
 from foreshock_codegen.zones.regions import AllOf, AnyOf, Circle, Region
 from foreshock_codegen.zones.router import Router, compile_router
 from foreshock_codegen.zones.shapes import Box, LeftOf, MultiPolygon, Polygon, RightOf
@@ -13,10 +16,13 @@ __all__ = [
     "AllOf",
     "AnyOf",
     "Box",
+    "Buffered",
     "Circle",
+    "Corridor",
     "Daily",
     "DistanceFrom",
     "During",
+    "Grid",
     "LeftOf",
     "Many",
     "Model",
@@ -30,7 +36,9 @@ __all__ = [
     "Within",
     "compile_router",
     "evaluate",
+    "labels_ever",
     "labels_touching",
+    "load_model",
     "model_hash",
     "outlines",
 ]

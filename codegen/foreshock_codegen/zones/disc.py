@@ -38,7 +38,7 @@ def _tolerance_m(radius_m: float, precision: float) -> float:
 
 def _trace(lat: float, lon: float, radius_m: float, tolerance_m: float) -> BaseGeometry:
     """A polygon whose edges stay within `tolerance_m` of the circle."""
-    east = _eastern_half(lat, radius_m, tolerance_m)
+    east = eastern_half(lat, radius_m, tolerance_m)
     # An end that lies on the opposite meridian has passed over its pole.
     north = [(180.0, 90.0)] if east[0, 0] > 90 else []
     south = [(180.0, -90.0)] if east[-1, 0] > 90 else []
@@ -51,7 +51,7 @@ def _trace(lat: float, lon: float, radius_m: float, tolerance_m: float) -> BaseG
     return fold(ring, turns)
 
 
-def _eastern_half(lat: float, radius_m: float, tolerance_m: float) -> Floats:
+def eastern_half(lat: float, radius_m: float, tolerance_m: float) -> Floats:
     """(lon, lat) from north to south, for a centre on the prime meridian."""
     azimuths = np.linspace(0.0, 180.0, 9)
     while True:

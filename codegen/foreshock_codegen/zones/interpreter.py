@@ -70,6 +70,13 @@ def evaluate(model: Model, lat: float, lon: float, time: Instant | None = None) 
     )
 
 
+def labels_ever(model: Model, lat: float, lon: float) -> list[str]:
+    """The labels that a position can have, whichever time windows are open."""
+    if _rules_of(model).uses_time:
+        return labels_touching(model, lat, lon, lat, lon)
+    return evaluate(model, lat, lon)
+
+
 def labels_touching(
     model: Model,
     south: float,

@@ -63,22 +63,10 @@ def _fill_ring(vertices: Floats) -> BaseGeometry:
     if turns[-1]:
         ring, turns = _close_over_pole(ring, turns)
     unrolled = shapely.Polygon(ring + np.outer(turns, (360, 0)))
-    if not unrolled.is_valid and not _only_retraces_the_frame(unrolled):
+    if not unrolled.is_valid:
         reason = shapely.is_valid_reason(unrolled)
         warnings.warn(f"repaired a ring that is not valid: {reason}", stacklevel=4)
     return fold(ring, turns)
-
-
-def _only_retraces_the_frame(polygon: shapely.Polygon) -> bool:
-    """A ring that is drawn to a pole and back, or along it, has a spike there by design."""
-    parts = shapely.get_parts(shapely.make_valid(polygon))
-    spikes = [part for part in parts if part.area == 0]
-    reach_a_pole = all(max(-spike.bounds[1], spike.bounds[3]) == 90 for spike in spikes)
-    return (
-        bool(spikes)
-        and reach_a_pole
-        and len(polygons(shapely.GeometryCollection(list(parts)))) == 1
-    )
 
 
 def count_turns(ring: Floats) -> Floats:

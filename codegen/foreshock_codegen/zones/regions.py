@@ -82,10 +82,10 @@ class _Combination(Region):
                 remedy="Group like with like, as in (a | b | c) & ~(d | e).",
             )
         self.uses_time = any(part.uses_time for part in parts)
-        self.parts: tuple[Region, ...] = ()
+        flat: list[Region] = []
         for part in parts:
-            absorbed = isinstance(part, _Combination) and self._absorbs(part)
-            self.parts += part.parts if isinstance(part, _Combination) and absorbed else (part,)
+            flat += part.parts if isinstance(part, _Combination) and self._absorbs(part) else [part]
+        self.parts: tuple[Region, ...] = tuple(flat)
 
     def _absorbs(self, part: Region) -> bool:
         """A chain of one operator is a single level, however long it is."""

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from foreshock.fleet import wire
-from foreshock.fleet.schema import DEFAULT_BOARD, FleetFile, Node, Position, Zone
+from foreshock.fleet.schema import DEFAULT_BOARD, FleetFile, Node
 from foreshock.fleet.starter import default_flow
 from foreshock.fleet.wire.messages import MAX_LEADERS, MAX_ZONES_PER_NODE
 from foreshock.flow import FlowSpec
@@ -18,6 +18,8 @@ from foreshock_codegen import zones as md
 from foreshock_codegen.errors import InputError
 from foreshock_codegen.files import read_toml, validate
 from foreshock_codegen.files.wording import spell_key
+from foreshock_codegen.zones.readers.tables import model_of
+from foreshock_codegen.zones.schema import Position, Zone
 
 _ZONE_MARGIN_KM = 5.0
 _LARGEST_CORE_KM = 500.0  # Beyond this, edges straight in longitude and latitude bend badly.
@@ -53,17 +55,15 @@ class Fleet:
 
     @cached_property
     def zone_model(self) -> md.Model:
-        model = md.Many()
-        for name, zone in self.spec.zones.items():
-            model.branch(md.Within(zone.region, md.Result(name)))
-        return model
+        return model_of(self.spec.zones, self.file)
 
     def id_of(self, name: str) -> bytes:
         return wire.node_id(self.spec.name, name)
 
     def zones_of(self, name: str) -> list[str]:
+        """The zones that the node is in, at one time or another."""
         node = self.spec.nodes[name]
-        return md.evaluate(self.zone_model, node.lat, node.lon)
+        return md.labels_ever(self.zone_model, node.lat, node.lon)
 
     def leaders_of(self, name: str) -> tuple[str, ...]:
         """Whose onsets the node subscribes to: those it names, or else the nearest."""

@@ -1,7 +1,6 @@
 """What fleet.toml may hold. templates/fleet.toml.j2 explains every key."""
 
 import re
-from functools import cached_property
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -9,10 +8,10 @@ from pydantic import AfterValidator, Field, model_validator
 from foreshock.fleet.boards import load_board
 from foreshock.fleet.wire.messages import MAX_FLEET_NAME, MAX_LEADERS
 from foreshock.flow import FlowSpec
-from foreshock_codegen import zones as md
 from foreshock_codegen.errors import InputError
-from foreshock_codegen.files import Settings, check_position
+from foreshock_codegen.files import Settings
 from foreshock_codegen.files.wording import spell_key
+from foreshock_codegen.zones.schema import Position, Zone
 
 DEFAULT_BOARD = "nucleo-l073rz"
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost")
@@ -31,48 +30,9 @@ def _known_board(board: str) -> str:
     return load_board(board).id
 
 
-class Position(Settings):
-    lat: float = Field(description="degrees north")
-    lon: float = Field(description="degrees east")
-
-    @model_validator(mode="after")
-    def _on_earth(self) -> Self:
-        check_position(self.lat, self.lon)
-        return self
-
-    @property
-    def point(self) -> md.Point:
-        return md.Point(self.lat, self.lon)
-
-
 class Node(Position):
     board: Annotated[str, AfterValidator(_known_board)] = DEFAULT_BOARD
     leaders: Annotated[tuple[str, ...], Field(max_length=MAX_LEADERS)] | None = None
-
-
-class Zone(Settings):
-    centre: Position | None = None
-    radius_km: Annotated[float, Field(gt=0, le=20_000)] | None = None
-    polygon: tuple[Position, ...] | None = None
-    holes: tuple[tuple[Position, ...], ...] = ()
-
-    @model_validator(mode="after")
-    def _has_a_shape(self) -> Self:
-        _ = self.region
-        return self
-
-    @cached_property
-    def region(self) -> md.Region:
-        is_circle = self.centre is not None or self.radius_km is not None
-        if self.polygon is not None and not is_circle:
-            holes = [[corner.point for corner in hole] for hole in self.holes]
-            return md.Polygon([corner.point for corner in self.polygon], holes)
-        if self.centre and self.radius_km and self.polygon is None and not self.holes:
-            return md.Circle(self.centre.point, self.radius_km * md.KM)
-        raise InputError(
-            "this is neither a circle nor a polygon",
-            remedy="Give centre and radius_km, or else polygon (and holes, if it has any).",
-        )
 
 
 class Router(Settings):

@@ -18,6 +18,7 @@ from foreshock.quakes.earth import offset_position
 from foreshock.quakes.model import Event
 from foreshock.quakes.synthetic import Source
 from foreshock.replay.report.drawing import GRID, INK, MUTED, P_WAVE, ZONE_COLOURS
+from foreshock_codegen.zones import outlines
 
 _MOST_LABELS = 40
 _MOST_FOOTPRINTS = 400
@@ -95,10 +96,11 @@ def _degrees(value: float, sides: str) -> str:
 def network_map(fleet: Fleet, events: Sequence[Event], truth: Source | None) -> Figure:
     chart = _Map(fleet)
     axes = chart.axes
-    for (name, zone), colour in zip(fleet.spec.zones.items(), cycle(ZONE_COLOURS)):
-        for index, ring in enumerate(zone.region.outline()):
+    zones = outlines(fleet.zone_model)
+    for (name, rings), colour in zip(zones.items(), cycle(ZONE_COLOURS)):
+        for index, ring in enumerate(rings):
             lats, lons = zip(*ring, strict=True)
-            named = index == 0 and len(fleet.spec.zones) <= len(ZONE_COLOURS)
+            named = index == 0 and len(zones) <= len(ZONE_COLOURS)
             label = f"Zone {name}" if named else None
             axes.plot(*chart.ring(lons, lats), "--", color=colour, linewidth=1, label=label)
     link: str | None = "Hears onsets from"

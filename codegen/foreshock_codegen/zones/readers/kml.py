@@ -1,0 +1,84 @@
+"""KML placemarks. Their properties are the name, the description and any extended data."""
+
+import re
+import warnings
+from pathlib import Path
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import fromstring
+
+from foreshock_codegen.errors import InputError
+from foreshock_codegen.zones.readers.binary import read_bytes
+from foreshock_codegen.zones.readers.features import Feature, Layer
+from foreshock_codegen.zones.readers.geometry import Geometry
+
+_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
+_ENCODING = re.compile(rb"\s*<\?xml[^>]*encoding=[\"']([\w.-]+)")
+
+
+def read(file: Path) -> Layer:
+    return parse(read_bytes(file))
+
+
+def parse(data: bytes) -> Layer:
+    root = _root(data)
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+    if root.find(".//NetworkLink") is not None:
+        warnings.warn("its links to other files are not followed", stacklevel=2)
+    return Layer([_feature(index, each) for index, each in enumerate(root.iter("Placemark"))])
+
+
+def _root(data: bytes) -> Element:
+    try:
+        return fromstring(_DECLARATION.sub(lambda old: "\n" * old[0].count("\n"), _decoded(data)))
+    except DefusedXmlException:
+        raise InputError(
+            "declares XML entities, which can expand without limit or read other files",
+            remedy="Remove the <!DOCTYPE> part.",
+        ) from None
+    except ParseError as error:
+        raise InputError(
+            f"not valid XML ({str(error).partition(':')[0]})",
+            place=f"line {error.position[0]}",
+            remedy="Close every tag and write & as &amp;, or export the file again.",
+        ) from None
+
+
+def _decoded(data: bytes) -> str:
+    """Editors save in another encoding and leave the declaration, so that counts last."""
+    declared = _ENCODING.match(data)
+    encodings = ["utf-8-sig", *([declared[1].decode()] if declared else [])]
+    if data.startswith((b"\xff\xfe", b"\xfe\xff", b"<\0")):
+        encodings = ["utf-16"]
+    for encoding in encodings:
+        try:
+            return data.decode(encoding)
+        except (UnicodeError, LookupError):
+            continue
+    raise InputError("is not in the encoding that it declares", remedy="Save the file as UTF-8.")
+
+
+def _feature(index: int, placemark: Element) -> Feature:
+    fields = [(each.get("name"), each.findtext("value")) for each in placemark.iter("Data")]
+    fields += [(each.get("name"), each.text) for each in placemark.iter("SimpleData")]
+    fields += [(tag, placemark.findtext(tag)) for tag in ("name", "description")]
+    fields.insert(0, ("id", placemark.get("id")))
+    geometry = Geometry()
+    for polygon in placemark.iter("Polygon"):
+        holes = _positions(polygon, "innerBoundaryIs")
+        geometry.polygons += [[shell, *holes] for shell in _positions(polygon, "outerBoundaryIs")]
+    bare_rings = placemark.findall("LinearRing") + placemark.findall(".//MultiGeometry/LinearRing")
+    geometry.polygons += [[ring] for each in bare_rings for ring in _positions(each, ".")]
+    geometry.lines = _positions(placemark, ".//LineString")
+    geometry.points = [point for each in _positions(placemark, ".//Point") for point in each]
+    properties = {key: text.strip() for key, text in fields if key and text}
+    return Feature(f"placemark {index}", properties, geometry)
+
+
+def _positions(parent: Element, path: str) -> list[list[list[str]]]:
+    """Of each <coordinates> below `path`. Google Earth allows spaces round the commas."""
+    texts = (each.text or "" for each in parent.iterfind(f"{path}//coordinates"))
+    tidy = (",".join(part.strip() for part in text.split(",")) for text in texts)
+    return [[position.split(",") for position in text.split()] for text in tidy if text]
