@@ -4,6 +4,7 @@
 #include "generated/zones.h"
 
 #define SHAKING_EVERY_MS 1000U
+#define MS_PER_S 1000
 
 void fs_sensing_report(fs_node *node, fs_message *message, fs_mqtt_delivery delivery) {
     message->sender = node->settings.id;
@@ -31,6 +32,16 @@ static void route_to_zones(fs_node *node, fs_message *message) {
     }
 }
 
+static size_t find_zones(fs_wire_pick *pick) {
+#if FS_ZONES_TIMED
+    return fs_zones_route(fs_zones_table, pick->lat_e7, pick->lon_e7, pick->time_ms / MS_PER_S,
+                          pick->zones, FS_WIRE_PICK_MAX_ZONES);
+#else
+    return fs_zones_route(fs_zones_table, pick->lat_e7, pick->lon_e7, pick->zones,
+                          FS_WIRE_PICK_MAX_ZONES);
+#endif
+}
+
 static bool send_pick(fs_node *node, fs_held_pick held, uint32_t now_ms) {
     const uint32_t error_ms = fs_clock_error(&node->clock, now_ms);
     fs_message message = {.kind = FS_WIRE_PICK, .sender = node->settings.id};
@@ -40,8 +51,7 @@ static bool send_pick(fs_node *node, fs_held_pick held, uint32_t now_ms) {
     pick->lat_e7 = node->settings.lat_e7;
     pick->lon_e7 = node->settings.lon_e7;
     pick->ratio_q8 = held.ratio_q8;
-    const size_t zones = fs_zones_route(fs_zones_table, pick->lat_e7, pick->lon_e7, pick->zones,
-                                        FS_WIRE_PICK_MAX_ZONES);
+    const size_t zones = find_zones(pick);
     pick->zones_count = zones > FS_WIRE_PICK_MAX_ZONES ? FS_WIRE_PICK_MAX_ZONES : (uint8_t)zones;
     if (fs_uplink_to_gateway(&node->uplink, &message, FS_MQTT_DURABLE) != FS_OK) {
         return false;

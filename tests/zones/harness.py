@@ -18,6 +18,10 @@ size_t fs_zones_route(const uint8_t *, int32_t, int32_t, uint16_t *, size_t);
 """
 
 
+def for_board(model, max_false_positive=0.1, max_bytes=None):
+    return md.compile_router(model, "c-mcu", max_false_positive, max_bytes)
+
+
 def load(router):
     return native.load_library(router.files, DECLARATIONS)
 

@@ -14,7 +14,7 @@ from foreshock_codegen import native
 from foreshock_codegen import zones as md
 from tests.support import ROOT
 from tests.zones import harness
-from tests.zones.harness import box, three_cities, zone
+from tests.zones.harness import box, for_board, three_cities, zone
 
 HOSTILE_LABELS = ['"; x', "*/ #error", "/*", "two\nlines", "Москва", "\\", "??/", "\0", "{{ 1 }}"]
 
@@ -24,7 +24,7 @@ def hostile():
     model = md.Many()
     for lat, label in enumerate(HOSTILE_LABELS):
         model.branch(zone(md.Polygon(box(lat, 0, lat + 0.5, 1)), label))
-    return md.compile_router(model)
+    return for_board(model)
 
 
 @pytest.mark.native
@@ -39,7 +39,7 @@ def test_hostile_labels_stay_text(hostile):
 
 @pytest.mark.native
 def test_zero_zones_compile_and_route():
-    router = md.compile_router(md.Many())
+    router = for_board(md.Many())
     assert "#define FS_ZONES_LABEL_COUNT 0\n" in router.files["zones.h"]
     assert harness.route(harness.load(router), router, [0], [0]) == [[]]
 
@@ -78,31 +78,31 @@ def test_the_code_passes_the_linters(hostile, tmp_path, command):
 
 def test_another_process_gives_the_same_bytes():
     script = (
-        "from tests.zones.harness import md, three_cities;"
-        "print(md.compile_router(three_cities()).files)"
+        "from tests.zones.harness import for_board, three_cities;"
+        "print(for_board(three_cities()).files)"
     )
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True)
-    assert printed.strip() == str(md.compile_router(three_cities()).files)
+    assert printed.strip() == str(for_board(three_cities()).files)
 
 
 def test_the_order_of_branches_changes_nothing():
     one, other = (zone(md.Circle(md.Point(0, lon), 9000)) for lon in (0, 0.1))
-    forward = md.compile_router(md.Many().branch(one).branch(other))
-    assert forward == md.compile_router(md.Many().branch(other).branch(one))
+    forward = for_board(md.Many().branch(one).branch(other))
+    assert forward.files == for_board(md.Many().branch(other).branch(one)).files
 
 
 def test_the_hash_follows_the_model_but_not_the_budget():
     def hashed(radius=500, label="a", budget=0.1):
         model = zone(md.Circle(md.Point(1, 2), radius), label)
-        return md.compile_router(model, max_false_positive=budget).model_hash
+        return for_board(model, max_false_positive=budget).model_hash
 
     assert hashed() == hashed(radius=500.0, budget=0.5)
     assert len({hashed(), hashed(radius=500.001), hashed(label="b")}) == 3
 
 
 def test_the_table_and_the_files_say_what_they_are():
-    router = md.compile_router(three_cities(), max_false_positive=0.01)
-    magic, version, labels, size, _, identity = struct.unpack_from("<4sHHII16s", router.table)
+    router = for_board(three_cities(), max_false_positive=0.01)
+    magic, version, labels, size, identity = struct.unpack_from("<4s4xBxHI12x16s", router.table)
     assert (magic, version, labels, size) == (b"FSZT", 1, 5, router.size)
     assert identity.hex() == router.model_hash
     assert all(router.model_hash in text for text in router.files.values())

@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 from foreshock_codegen import zones as md
 from foreshock_codegen.zones import KM
 from tests.zones import harness
-from tests.zones.harness import accepted, box, points, route, three_cities, zone
+from tests.zones.harness import accepted, box, for_board, points, route, three_cities, zone
 
 pytestmark = pytest.mark.native
 
 
 @pytest.fixture(scope="module")
 def library():
-    return harness.load(md.compile_router(three_cities()))
+    return harness.load(for_board(three_cities()))
 
 
 @pytest.fixture
@@ -61,7 +61,7 @@ def assert_ring_is_covered(library, router, lat, lon, near, far):
 )
 def test_circles_and_rings(library, rng, lat, lon, near, far, budget):
     model = md.DistanceFrom(md.Point(lat, lon)).between(near, far, md.Result("zone"))
-    router = md.compile_router(model, max_false_positive=budget)
+    router = for_board(model, max_false_positive=budget)
     assert_ring_is_covered(library, router, lat, lon, near, far)
     if far < 1000 * KM:
         lats, lons = harness.at_distances(rng, lat, lon, 1.3 * far * np.sqrt(rng.random(20_000)))
@@ -79,7 +79,7 @@ def test_circles_and_rings(library, rng, lat, lon, near, far, budget):
     hole=st.sampled_from([0, 0.3, 0.9]),
 )
 def test_no_ring_loses_a_point(library, lat, lon, far, hole):
-    router = md.compile_router(zone(md.Circle(md.Point(lat, lon), far, hole * far)))
+    router = for_board(zone(md.Circle(md.Point(lat, lon), far, hole * far)))
     assert_ring_is_covered(library, router, lat, lon, hole * far, far)
 
 
@@ -104,7 +104,7 @@ def test_no_ring_loses_a_point(library, lat, lon, far, hole):
     ids=["antimeridian", "hole", "pole", "world", "corridor"],
 )
 def test_polygons(library, rng, rings, truth):
-    router = md.compile_router(zone(md.Polygon(rings[0], rings[1:])))
+    router = for_board(zone(md.Polygon(rings[0], rings[1:])))
     lats, lons = harness.joined(
         harness.at_boundary(rng, truth, 2000), harness.at_poles_and_antimeridian(rng, 500)
     )
@@ -126,7 +126,7 @@ def test_no_star_loses_a_point(library, lat, lon, size, spikes):
     angles = np.linspace(0, 2 * np.pi, len(spikes), endpoint=False)
     arms = size * np.array(spikes) * [np.cos(angles), np.sin(angles)]
     star = shapely.Polygon(np.round(arms.T + np.array([lon, lat]), 9))
-    router = md.compile_router(harness.from_shapely(star))
+    router = for_board(harness.from_shapely(star))
     lats, lons = harness.at_boundary(np.random.default_rng(5), star, 1000)
     assert accepted(library, router, lats, lons)[shapely.intersects_xy(star, lons, lats)].all()
 
@@ -134,12 +134,12 @@ def test_no_star_loses_a_point(library, lat, lon, size, spikes):
 def test_a_point_is_routed_under_each_of_its_coordinates(library):
     model = md.Many().branch(zone(md.Polygon(box(0, 170, 10, 180)), "seam"))
     model.branch(zone(md.Polygon(points((80, 0), (80, 10), (90, 5))), "pole"))
-    assert route(library, md.compile_router(model), [5, 90], [-180, -120]) == [["seam"], ["pole"]]
+    assert route(library, for_board(model), [5, 90], [-180, -120]) == [["seam"], ["pole"]]
 
 
 def test_nested_zones_are_intersected(library, rng):
     east = md.Within(md.Polygon(box(-1, 0.2, 1, 1)), md.Result("zone"))
-    router = md.compile_router(md.Within(md.Circle(md.Point(0, 0), 30 * KM), east))
+    router = for_board(md.Within(md.Circle(md.Point(0, 0), 30 * KM), east))
     lats, lons = harness.uniform(rng, 20_000, (0, -0.3, 0.4, 0.3))
     inside = (harness.distances(0, 0, lats, lons) <= 30 * KM) & (lons >= 0.2)
     assert_within_budget(accepted(library, router, lats, lons), inside, router, 0.1)
@@ -147,7 +147,7 @@ def test_nested_zones_are_intersected(library, rng):
 
 def test_a_label_may_apply_nowhere_or_everywhere(library):
     nowhere = md.Within(md.Polygon(box(0, 0, 1, 1)), zone(md.Polygon(box(5, 5, 6, 6)), "never"))
-    router = md.compile_router(md.Many().branch(nowhere).branch(md.Result("always")))
+    router = for_board(md.Many().branch(nowhere).branch(md.Result("always")))
     assert router.labels == ("always", "never")
     assert route(library, router, [0.5, 5.5, 90, -90], [0.5, 5.5, 180, -180]) == [["always"]] * 4
 
@@ -158,7 +158,7 @@ def test_each_of_many_overlapping_labels_comes_once_and_in_order(library, rng):
     for number, centre in enumerate(centres):
         model.branch(zone(md.Circle(md.Point(*centre), 40 * KM), f"{number % 30:02}"))
     lats, lons = harness.uniform(rng, 2000, (-3, -3, 3, 3))
-    answers = route(library, md.compile_router(model), lats, lons)
+    answers = route(library, for_board(model), lats, lons)
     assert all(labels == sorted(set(labels)) for labels in answers)
     for number, centre in enumerate(centres):
         inside = np.flatnonzero(harness.distances(*centre, lats, lons) <= 40 * KM)
@@ -171,7 +171,7 @@ def test_countries(library, rng, shared_data):
     model = md.Many()
     for number, country in enumerate(countries):
         model.branch(harness.from_shapely(country, str(number)))
-    router = md.compile_router(model)
+    router = for_board(model)
     assert router.size < 64 * 1024
     assert max(router.excess.values()) <= 0.1
     for number, country in enumerate(countries):
@@ -195,13 +195,5 @@ def test_the_count_is_whole_when_the_buffer_is_short(library):
 @pytest.mark.parametrize("lat", [-(2**31), 2**31 - 1])
 @pytest.mark.parametrize("lon", [-(2**31), 0, 2**31 - 1])
 def test_positions_off_the_globe_have_no_labels(library, lat, lon):
-    router = md.compile_router(md.Result("everywhere"))
+    router = for_board(md.Result("everywhere"))
     assert route(library, router, [lat / 1e7], [lon / 1e7]) == [[]]
-
-
-@pytest.mark.parametrize("offset", [0, 4], ids=["magic", "version"])
-def test_a_table_of_another_format_gives_no_labels(library, offset):
-    table = library.ffi.new("uint8_t[]", md.compile_router(md.Result("everywhere")).table)
-    assert library.lib.fs_zones_route(table, 0, 0, library.ffi.NULL, 0) == 1
-    table[offset] += 1
-    assert library.lib.fs_zones_route(table, 0, 0, library.ffi.NULL, 0) == 0

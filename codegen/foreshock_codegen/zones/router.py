@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from foreshock_codegen.errors import InputError
-from foreshock_codegen.zones.model import Model, check_model, model_hash
-from foreshock_codegen.zones.planner import plan
+from foreshock_codegen.zones.budget import plan_budget
+from foreshock_codegen.zones.model import Model
+from foreshock_codegen.zones.normal import normalise
 from foreshock_codegen.zones.render import environment
-from foreshock_codegen.zones.table import MAGIC, VERSION, encode_table
 
 TARGETS = {
     "c": ("zones.h", "zones.c"),
@@ -59,25 +59,17 @@ def compile_router(
 ) -> Router:
     """Generate code that misses no label, and keeps each label's excess within the share given."""
     _check_request(target, max_false_positive)
-    check_model(model)
-    covers = plan(model, max_false_positive or BOARD_BUDGET)
-    identity = model_hash(model)
-    table = encode_table(covers, identity)
-    context = {
-        "covers": covers,
-        "table": table,
-        "model_hash": identity,
-        "magic": int.from_bytes(MAGIC, "little"),
-        "version": VERSION,
-    }
+    plan = plan_budget(normalise(model), max_false_positive, max_bytes)
+    identity = plan.model_hash
+    context = {"plan": plan, "labels": plan.labels, "model_hash": identity, "timed": plan.timed}
     return Router(
         target=target,
         files=render_files(target, "budget", context),
-        labels=tuple(cover.label for cover in covers),
-        table=table.data,
+        labels=plan.labels,
+        table=plan.table,
         model_hash=identity,
-        worst_case_steps=table.worst_case_steps,
-        excess={cover.label: cover.excess for cover in covers},
+        worst_case_steps=plan.worst_case_steps,
+        excess=plan.excess,
     )
 
 

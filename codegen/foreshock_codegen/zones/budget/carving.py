@@ -144,7 +144,7 @@ class Carving:
 
 
 def best_move(leaf: Node) -> Move | None:
-    if len(leaf.kept) < 3 or leaf.waste < _LEAST_WASTE_CELLS * math.sqrt(leaf.area):
+    if len(leaf.kept) < 3 or leaf.waste <= _LEAST_WASTE_CELLS * math.sqrt(leaf.area):
         return None
     split = Move(leaf, None, leaf.waste * _SPLIT_YIELD)
     if len(leaf.trims) == _MOST_TRIMS:
