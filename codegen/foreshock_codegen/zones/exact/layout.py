@@ -31,9 +31,12 @@ Then come west, south and scale, for a language that can't be trusted to parse t
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+
+from foreshock_codegen.zones.exact.outcomes import Menu, list_outcomes
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -65,8 +68,7 @@ class ExactPlan:
     reals: Floats
     uses: frozenset[str]
     """Which of "area", "disc" and "time" the model tests; a reader can leave out the others."""
-    menus: tuple[tuple[tuple[int, ...], tuple[int, ...]], ...]
-    """By a program's `menu`: the labels that it always gives, and those that it tests for."""
+    menus: tuple[Menu, ...]
     worst_case_steps: int
     """The most nodes, tests and edges that one position can meet."""
 
@@ -75,9 +77,13 @@ class ExactPlan:
         """Of the four tables, in bytes."""
         return self.cells.nbytes + self.sets.nbytes + self.code.nbytes + self.reals.nbytes
 
-    def label_sets(self) -> list[tuple[int, ...]]:
+    @cached_property
+    def batch_tables(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """For host C: `sets` with the programs' outcomes added, and the table of those."""
         table = self.sets.tolist()
-        return [tuple(table[table[n] : table[n + 1]]) for n in range(table[0] - 1)]
+        known = [tuple(table[table[n] : table[n + 1]]) for n in range(table[0] - 1)]
+        outcomes = list_outcomes(known, self.menus)
+        return pack_sets(outcomes.sets), outcomes.table
 
 
 def pack_sets(sets: list[tuple[int, ...]]) -> NDArray[np.int32]:
