@@ -6,7 +6,7 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foreshock_codegen import zones as md
+from foreshock_codegen.zones import expr
 from foreshock_codegen.zones.plane import area_m2, rings
 from tests.zones import harness
 
@@ -17,7 +17,7 @@ from tests.zones import harness
     radius=st.floats(0, 7.32).map(lambda power: 10**power) | st.floats(1e6, 2.1e7),
 )
 def test_a_bracket_lies_on_both_sides_of_its_circle(lat, lon, radius):
-    bracket = md.Circle(md.Point(lat, lon), radius).bracket(0.002)
+    bracket = expr.bracket(expr.Disc(lat, lon, radius), 0.002)
     rng = np.random.default_rng(2)
     lats, lons = harness.joined(
         harness.at_distances(rng, lat, lon, radius + harness.nudges(rng, 1000, radius)),

@@ -116,10 +116,10 @@ def test_polygons_agree_with_the_antimeridian_package(shared_data):
 
 
 def test_outlines_are_closed_rings_of_lat_lon():
-    (ring,) = md.Circle(md.Point(55, 37), 30 * KM).outline()
+    (ring,) = md.outlines(zone(md.Circle(md.Point(55, 37), 30 * KM)))["zone"]
     assert ring[0] == ring[-1]
     assert harness.distances(55, 37, *np.array(ring).T) == pytest.approx(30 * KM, rel=0.002)
-    shell, hole = md.Polygon(box(0, 10, 4, 14), [box(1, 11, 3, 13)]).outline()
+    shell, hole = md.outlines(zone(md.Polygon(box(0, 10, 4, 14), [box(1, 11, 3, 13)])))["zone"]
     assert set(shell) == {(0, 10), (0, 14), (4, 14), (4, 10)}
     assert set(hole) == {(1, 11), (1, 13), (3, 13), (3, 11)}
 
@@ -144,8 +144,14 @@ def test_outlines_are_closed_rings_of_lat_lon():
         (lambda: md.compile_router(md.Many(), target="cobol"), "c-mcu"),
         (lambda: md.compile_router(md.Many(), max_false_positive=10), "0.1 for 10%"),
         (lambda: md.compile_router(md.Many(), max_false_positive=math.nan), "share"),
-        (lambda: md.compile_router(zone(md.Circle(md.Point(0, 0), 0), "dot")), "'dot'.*small"),
-        (lambda: md.compile_router(zone(md.Circle(md.Point(0, 0), 0.3), "dot")), "'dot'.*small"),
+        (
+            lambda: md.compile_router(zone(md.Circle(md.Point(0, 0), 0), "dot"), "c-mcu", 0.1),
+            "'dot'.*small",
+        ),
+        (
+            lambda: md.compile_router(zone(md.Circle(md.Point(0, 0), 0.3), "dot"), "c-mcu", 0.1),
+            "'dot'.*small",
+        ),
     ],
 )
 def test_mistakes_name_their_remedy(mistake, message):

@@ -75,7 +75,9 @@ def _sweep_edge(start: _Vertex, end: _Vertex, radius_m: float) -> Iterator[BaseG
     to_pole = 90 - furthest - radius_m / _SHORTEST_DEGREE_M
     widest = math.cos(math.radians(max(nearest - rise, 0)))
     if to_pole > 0 and rise <= _HULL_RISE * min(to_pole, 45):
-        corners = np.vstack([(*_outline(lat, radius_m), lon, 0) for lon, lat in (start, end)])
+        corners = np.vstack(
+            [np.add(_outline(lat, radius_m), (lon, 0)) for lon, lat in (start, end)]
+        )
         hull = shapely.get_coordinates(shapely.LineString(corners).convex_hull)
         yield fold(hull, np.zeros(len(hull)))
     elif math.hypot(run * widest, rise) * _LONGEST_DEGREE_M <= _DISC_SPACING * radius_m:

@@ -31,7 +31,7 @@ class Cell(Shape):
             spans = [(float(start), 180.0), (-180.0, _before(end - 360))]
         else:
             spans = [(float(start), _before(_LAST_BEFORE_180 if end == 180 else end))]
-        bottom, top = float(max(south, -90)), 90.0 if north >= 90 else _before(north)
+        bottom, top = max(float(south), -90.0), 90.0 if north >= 90 else _before(north)
         super().__init__(merged([shapely.box(left, bottom, right, top) for left, right in spans]))
 
     def _aliases(self) -> BaseGeometry:

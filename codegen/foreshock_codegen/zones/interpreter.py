@@ -107,7 +107,7 @@ def labels_touching(
 
 def _geometry_of(bounds: Bounds) -> BaseGeometry:
     """A box with no width or no height is a line or a point."""
-    return shapely.multipoints(shapely.get_coordinates(shapely.box(*bounds))).convex_hull
+    return shapely.MultiPoint(shapely.box(*bounds).exterior.coords[:]).convex_hull
 
 
 def outlines(model: Model) -> dict[str, list[list[tuple[float, float]]]]:

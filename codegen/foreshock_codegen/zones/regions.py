@@ -9,8 +9,8 @@ from functools import cached_property
 
 from foreshock_codegen.cache import digest
 from foreshock_codegen.errors import InputError
-from foreshock_codegen.zones.expr import And, Bracket, Disc, Expr, Not, bracket
-from foreshock_codegen.zones.plane import WGS84, rings
+from foreshock_codegen.zones.expr import And, Disc, Expr, Not
+from foreshock_codegen.zones.plane import WGS84
 from foreshock_codegen.zones.points import Point, check_distance, check_point, check_type
 
 Bounds = tuple[float, float, float, float]
@@ -19,7 +19,6 @@ Bounds = tuple[float, float, float, float]
 WHOLE_MAP: Bounds = (-180, -90, 180, 90)
 MAX_DEPTH = 100
 
-_OUTLINE_PRECISION = 5e-4
 # Below the ellipsoid's least radius of curvature, so that no path turns through a wider angle.
 _LEAST_RADIUS_M = 0.999 * WGS84.b**2 / WGS84.a
 
@@ -136,14 +135,6 @@ class Place(Region):
     @property
     @abstractmethod
     def expr(self) -> Expr: ...
-
-    def bracket(self, precision: float) -> Bracket:
-        return bracket(self.expr, precision)
-
-    def outline(self) -> list[list[tuple[float, float]]]:
-        """Closed (lat, lon) rings for drawing, holes included, cut at the antimeridian."""
-        shape = self.bracket(_OUTLINE_PRECISION).outer
-        return [[(lat, lon) for lon, lat in ring.tolist()] for ring in rings(shape)]
 
 
 @dataclass(frozen=True)

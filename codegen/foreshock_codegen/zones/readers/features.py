@@ -62,6 +62,9 @@ def _labels(layer: Layer, label: str | None) -> list[str]:
     if label is not None and key not in known and layer.features:
         remedy = f"Use {listed(map(show, known), 'or')}." if known else "Leave the label out."
         raise InputError(f"no feature has the property {show(label)}", remedy=remedy)
+    if key not in known and (alike := [each for each in known if each.casefold() == key]):
+        message = f"has no {show(key)}, so features are labelled by index"
+        warnings.warn(f"{message}. For names, give {show(alike[0])} as the label", stacklevel=3)
     texts = [_text(each.properties.get(key)) for each in layer.features]
     pairs = zip(layer.features, texts, strict=True)
     if key in known and (bare := [feature.place for feature, text in pairs if not text]):
