@@ -35,7 +35,7 @@ def check(file: FleetArgument = FLEET_FILE) -> None:
 
     fleet = load_fleet(fleet_file(file))
     check_flow(fleet)
-    compile_zones(fleet)
+    router = compile_zones(fleet)
     if catalog := named_catalogue(fleet):
         read_catalogue(catalog)
     rows = (
@@ -45,7 +45,7 @@ def check(file: FleetArgument = FLEET_FILE) -> None:
     print_rows(rows, ("Node", "Board", "Zones", "Leaders"))
     stdout.print(
         f"\n{fleet.file} is sound: {count(len(fleet.spec.nodes), 'node')}, "
-        f"{count(len(fleet.spec.zones), 'zone')}, {count(len(fleet.flow.blocks), 'block')}."
+        f"{count(len(router.labels), 'zone')}, {count(len(fleet.flow.blocks), 'block')}."
     )
 
 
