@@ -57,13 +57,19 @@ class HostRouter:
         times: ArrayLike | None = None,
         *,
         allow_invalid: bool = False,
+        out: NDArray[np.int32] | None = None,
     ) -> NDArray[np.int32]:
         """For each point, an index into `sets`. Times are Unix seconds or `datetime64`.
 
         NaN or a coordinate out of range raises InputError, or gives INVALID if that is allowed.
+        Reusing `out` saves the cost of fresh memory, which rivals that of the routing.
         """
         shape, columns = self._columns(lats, lons, times)
-        ids = np.empty(len(columns[0]), np.int32)
+        if out is None:
+            out = np.empty(shape, np.int32)
+        elif out.shape != shape or out.dtype != np.int32 or not out.flags.carray:
+            raise InputError("`out` doesn't fit", remedy=f"Give np.empty({shape}, np.int32).")
+        ids = out.reshape(-1)
         pointers = map(self._pointer, columns)
         if self._lib.fs_zones_route_batch(*pointers, len(ids), self._pointer(ids)):
             if not allow_invalid:
@@ -72,7 +78,7 @@ class HostRouter:
             for start in range(0, len(unlisted), _ROWS_AT_ONCE):
                 points = unlisted[start : start + _ROWS_AT_ONCE]
                 ids[points] = self._route_unlisted([column[points] for column in columns])
-        return ids.reshape(shape)
+        return out
 
     def route_labels(
         self, lats: ArrayLike, lons: ArrayLike, times: ArrayLike | None = None

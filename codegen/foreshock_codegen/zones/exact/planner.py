@@ -47,17 +47,26 @@ class _Grid:
 
 
 def plan_exact(normal: Normal, allowance: int = HOST_ALLOWANCE) -> ExactPlan:
-    """Tables of about `allowance` bytes at most, or of the least that the model works well in.
+    """Tables of at most `allowance` bytes, or else the least that the model works well in.
 
     The allowance changes the speed, and never an answer.
     """
     leaves = Leaves(normal)
-    raster = Raster(leaves)
-    edges, discs = len(leaves.edges), len(leaves.discs)
-    useful = _BYTES_FOR_ANY_MODEL + _BYTES_PER_EDGE * edges + _BYTES_PER_DISC * discs
+    edges = len(leaves.edges)
+    useful = _BYTES_FOR_ANY_MODEL + _BYTES_PER_EDGE * edges + _BYTES_PER_DISC * len(leaves.discs)
     least = _LEAST_BYTES_PER_PIECE * (edges + len(leaves) + 1)
     room = max(min(allowance - leaves.vertices.nbytes, useful), least)
+    plan = _plan(normal, leaves, room)
+    # The size of the code is only estimated beforehand.
+    while plan.size > allowance and room > least:
+        room = max(int(room * 0.9 * allowance / plan.size), least)
+        plan = _plan(normal, leaves, room)
+    return plan
 
+
+def _plan(normal: Normal, leaves: Leaves, room: int) -> ExactPlan:
+    """`room` is the bytes to aim for, not counting the vertices."""
+    raster = Raster(leaves)
     grid = _choose_grid(leaves, int(room * _ROOT_SHARE / 4))
     origin = [grid.west, grid.south, 1 / grid.side]
     assembler = Assembler(normal, leaves, raster.insides, origin)
@@ -68,7 +77,7 @@ def plan_exact(normal: Normal, allowance: int = HOST_ALLOWANCE) -> ExactPlan:
     root_entries[places] = tree.entries(root)
 
     timed = bool(any(term.when for term in normal.terms))
-    kinds = {"area": edges, "disc": discs, "time": timed}
+    kinds = {"area": leaves.area_count, "disc": len(leaves.discs), "time": timed}
     return ExactPlan(
         labels=normal.labels,
         model_hash=normal.model_hash,
