@@ -56,7 +56,7 @@ def _from_plain_lines(
 ) -> dict[str, Floats] | None:
     """The same as `_from_rows` at the speed of C, or None if any line is out of the ordinary."""
     text = "".join(block)
-    if text.isspace() or "\n# " in "\n" + text or not _ends_plainly(block[-1], table.separator):
+    if text.isspace() or "# " in text or not _ends_plainly(block[-1], table.separator):
         return None
     if table.separator != "," and "," in text:
         block = [line.replace(",", ".") for line in block]

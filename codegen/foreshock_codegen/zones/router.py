@@ -1,18 +1,19 @@
 """Compile a model to the source files of a target.
 
-The file `zones.EXT` comes from `templates/TARGET/zones.EXT.j2`, which may include a reader for the
-kind of plan, or else from `templates/TARGET/KIND.EXT.j2`. A template sees `plan`, `kind` ("exact"
-or "budget"), `labels`, `model_hash`, `timed` and the filters of `render.py`.
+Each file comes from `templates/TARGET/FILE.j2`, which includes the reader for the kind of plan. A
+template sees `plan`, `kind` ("exact" or "budget"), `labels`, `model_hash`, `timed` and the filters
+of `render.py`.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from foreshock_codegen.errors import InputError
-from foreshock_codegen.zones.budget import plan_budget
+from foreshock_codegen.native import write_sources
+from foreshock_codegen.zones.budget import BudgetPlan, plan_budget
+from foreshock_codegen.zones.exact import HOST_ALLOWANCE, SMALL_ALLOWANCE, ExactPlan, plan_exact
 from foreshock_codegen.zones.model import Model
-from foreshock_codegen.zones.normal import normalise
+from foreshock_codegen.zones.normal import Normal, normalise
 from foreshock_codegen.zones.render import environment
 
 TARGETS = {
@@ -33,22 +34,61 @@ _LEAST_BUDGET = 0.001
 @dataclass(frozen=True)
 class Router:
     target: str
-    files: dict[str, str]
+    plan: ExactPlan | BudgetPlan = field(repr=False, compare=False)
+    files: dict[str, str] = field(repr=False)
     """Source text by file name."""
-    labels: tuple[str, ...]
-    """Sorted. A label's index is its id in the generated code."""
-    table: bytes
-    """The bytes of `fs_zones_table`. The code of any router reads the table of any other."""
-    model_hash: str
-    worst_case_steps: int
-    """The most splits, boxes and edges that one position can be tested against."""
-    excess: dict[str, float]
-    """By label, a bound on the area that wrongly gets it, as a share of its true area."""
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Sorted. A label's index is its id in the generated code."""
+        return self.plan.labels
+
+    @property
+    def model_hash(self) -> str:
+        return self.plan.model_hash
+
+    @property
+    def timed(self) -> bool:
+        """Whether the generated calls take a time."""
+        return self.plan.timed
+
+    @property
+    def exact(self) -> bool:
+        """Never on a board, whose positions are rounded to a centimetre."""
+        return isinstance(self.plan, ExactPlan)
 
     @property
     def size(self) -> int:
-        """Of the table, in bytes."""
-        return len(self.table)
+        """Of the tables, in bytes."""
+        return self.plan.size
+
+    @property
+    def worst_case_steps(self) -> int:
+        """The most tests that one position can meet."""
+        return self.plan.worst_case_steps
+
+    @property
+    def excess(self) -> dict[str, float]:
+        """By label, a bound on the area that wrongly gets it, as a share of its true area."""
+        if isinstance(self.plan, ExactPlan):
+            return dict.fromkeys(self.labels, 0.0)
+        return self.plan.excess
+
+    @property
+    def table(self) -> bytes:
+        """The bytes of `fs_zones_table`, which a board can swap for those of another model."""
+        if isinstance(self.plan, ExactPlan):
+            raise InputError("an exact router has no table to swap", remedy="Compile for 'c-mcu'.")
+        return self.plan.table
+
+    def write(self, folder: Path) -> list[Path]:
+        """Write the source files and, for a board, the table alone as `zones.bin`."""
+        write_sources(self.files, folder)
+        paths = [folder / name for name in self.files]
+        if self.target == "c-mcu":
+            paths.append(folder / "zones.bin")
+            paths[-1].write_bytes(self.table)
+        return paths
 
 
 def compile_router(
@@ -57,28 +97,41 @@ def compile_router(
     max_false_positive: float | None = None,
     max_bytes: int | None = None,
 ) -> Router:
-    """Generate code that misses no label, and keeps each label's excess within the share given."""
+    """Generate code that misses no label: exact, or with each label's excess within the share."""
     _check_request(target, max_false_positive)
-    plan = plan_budget(normalise(model), max_false_positive, max_bytes)
-    identity = plan.model_hash
-    context = {"plan": plan, "labels": plan.labels, "model_hash": identity, "timed": plan.timed}
-    return Router(
-        target=target,
-        files=render_files(target, "budget", context),
-        labels=plan.labels,
-        table=plan.table,
-        model_hash=identity,
-        worst_case_steps=plan.worst_case_steps,
-        excess=plan.excess,
+    normal = normalise(model)
+    if target == "sql" and any("\0" in label for label in normal.labels):
+        raise InputError("PostgreSQL can't hold a label with a NUL in it", remedy="Rename it.")
+    if max_false_positive is not None or target == "c-mcu":
+        return render_router(plan_budget(normal, max_false_positive, max_bytes), target)
+    allowance = HOST_ALLOWANCE if target == "c" else SMALL_ALLOWANCE
+    return render_router(_fit_exactly(normal, allowance, max_bytes), target)
+
+
+def render_router(plan: ExactPlan | BudgetPlan, target: str) -> Router:
+    """One plan can serve several targets."""
+    kind = "exact" if isinstance(plan, ExactPlan) else "budget"
+    facts = {"labels": plan.labels, "model_hash": plan.model_hash, "timed": plan.timed}
+    files = {
+        name: environment().get_template(f"{target}/{name}.j2").render(facts, plan=plan, kind=kind)
+        for name in TARGETS[target]
+    }
+    return Router(target, plan, files)
+
+
+def _fit_exactly(normal: Normal, allowance: int, max_bytes: int | None) -> ExactPlan:
+    if max_bytes is None:
+        return plan_exact(normal, allowance)
+    # The planner may overshoot its allowance a little.
+    for share in (1, 0.8, 0):
+        plan = plan_exact(normal, int(share * min(allowance, max_bytes)))
+        if plan.size <= max_bytes:
+            return plan
+    raise InputError(
+        f"exact tables need {plan.size} bytes, more than {max_bytes}",
+        place="max_bytes",
+        remedy=f"Allow {plan.size} bytes, or a share of false positives such as {BOARD_BUDGET}.",
     )
-
-
-def render_files(target: str, kind: str, context: Mapping[str, Any]) -> dict[str, str]:
-    files = {}
-    for name in TARGETS[target]:
-        choices = [f"{target}/{name}.j2", f"{target}/{kind}.{name.partition('.')[2]}.j2"]
-        files[name] = environment().select_template(choices).render(context, kind=kind)
-    return files
 
 
 def _check_request(target: str, budget: float | None) -> None:

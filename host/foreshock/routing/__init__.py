@@ -1,0 +1,1 @@
+"""Run a generated router, in its own runtime, over files of any size."""
