@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,9 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from foreshock_codegen import native
 from foreshock_codegen.errors import InputError
 from foreshock_codegen.zones.points import Point
-
-if TYPE_CHECKING:
-    from foreshock_codegen.zones.router import Router
+from foreshock_codegen.zones.router import Router
 
 INVALID = -1
 """The set id of a point that is no position, if those are allowed."""
@@ -31,14 +29,14 @@ _POINTERS = {"float64": "double[]", "int64": "int64_t[]", "int32": "int32_t[]"}
 class HostRouter:
     """Threads may share one. Set ids mean something only to the object that gave them."""
 
-    def __init__(self, router: "Router", flags: Sequence[str] = ()) -> None:
+    def __init__(self, router: Router, flags: Sequence[str] = ()) -> None:
         if router.target != "c":
             raise InputError(
                 f"a router for {router.target!r} can't be loaded", remedy="Compile it for 'c'."
             )
         self.labels = router.labels
         self.model_hash = router.model_hash
-        self.timed = "#define FS_ZONES_TIMED 1" in router.files["zones.h"]
+        self.timed = router.timed
         declarations = _DECLARATIONS.format(times="const int64_t *," if self.timed else "")
         library = native.load_library(router.files, declarations, [*flags, "-lm"])
         self._ffi, self._lib = library.ffi, library.lib
@@ -114,7 +112,7 @@ class HostRouter:
                 f"the points can't be read: {error}", remedy="Give arrays of one length."
             ) from error
         spread = (np.broadcast_to(column, shape) for column in columns)
-        return shape, [np.require(column, requirements="CA").ravel() for column in spread]
+        return shape, [np.require(column, requirements=["C", "A"]).ravel() for column in spread]
 
     def _route_unlisted(self, columns: list[NDArray[Any]]) -> NDArray[np.int32]:
         pointers = [self._pointer(column) for column in columns]
@@ -136,10 +134,10 @@ class HostRouter:
             return self._set_ids[members]
 
     def _pointer(self, array: NDArray[Any]) -> Any:
-        return self._ffi.from_buffer(_POINTERS[array.dtype.name], array)
+        return self._ffi.from_buffer(_POINTERS[array.dtype.name], array.data)
 
 
-def load_router(router: "Router") -> HostRouter:
+def load_router(router: Router) -> HostRouter:
     """Build a router for the target "c", or find it in the cache, and load it."""
     return HostRouter(router)
 

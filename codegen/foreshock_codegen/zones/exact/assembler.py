@@ -29,7 +29,8 @@ class Assembler:
         self._residuals = Residuals(normal, leaves)
         self.sets: dict[_Words, int] = {(): 0}
         self.menus: dict[tuple[_Words, _Words], int] = {}
-        self.code = [NO, YES]  # So that no offset is taken for a verdict.
+        # No offset may be taken for NO or YES, and compilers warn of a table shorter than a test.
+        self.code = [0] * 8
         self.reals = [*geodesy.series(), *origin]
         self.longest_program = 0
         self._offsets: dict[_Words, int] = {}

@@ -26,6 +26,7 @@ SMALL_ALLOWANCE = 16_000
 # A simple model gains nothing from a large table, so it is given less than it is allowed.
 _BYTES_FOR_ANY_MODEL, _BYTES_PER_EDGE, _BYTES_PER_DISC = 4_000, 1_000, 250_000
 _LEAST_BYTES_PER_PIECE = 16
+_PILOT_SHRINK = 32
 _ROOT_SHARE = 0.3
 _MOST_ROOT_SIDE = 4096
 _BORDER = 1e-6
@@ -56,6 +57,10 @@ def plan_exact(normal: Normal, allowance: int = HOST_ALLOWANCE) -> ExactPlan:
     useful = _BYTES_FOR_ANY_MODEL + _BYTES_PER_EDGE * edges + _BYTES_PER_DISC * len(leaves.discs)
     least = _LEAST_BYTES_PER_PIECE * (edges + len(leaves) + 1)
     room = max(min(allowance - leaves.vertices.nbytes, useful), least)
+    if (pilot_room := room // _PILOT_SHRINK) > least:
+        # Overlapping zones need far more code than estimated; a small plan shows that cheaply.
+        pilot_size = _plan(normal, leaves, pilot_room).size - leaves.vertices.nbytes
+        room = max(min(room, room * pilot_room // pilot_size), pilot_room)
     plan = _plan(normal, leaves, room)
     # The size of the code is only estimated beforehand.
     while plan.size > allowance and room > least:
