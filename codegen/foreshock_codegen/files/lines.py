@@ -49,8 +49,9 @@ class Lines:
 
     def share_read(self) -> float | None:
         """How much of the file has been read, unless it is a pipe."""
-        size = os.fstat(self._stream.fileno()).st_size
-        return self._stream.buffer.tell() / size if size and self._stream.seekable() else None
+        file = self._stream.fileno()
+        size = os.fstat(file).st_size
+        return os.lseek(file, 0, os.SEEK_CUR) / size if size and self._stream.seekable() else None
 
     def _read_line(self) -> str:
         if line := self._stream.readline(MAX_LINE_CHARACTERS + 1):

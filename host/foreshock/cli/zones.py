@@ -151,12 +151,16 @@ def plot(
 ) -> None:
     """Draw the cover that a board would use over the true shapes. F is 0.1 by default."""
     from foreshock_codegen.zones import compile_router, load_model
+    from foreshock_codegen.zones.budget import BudgetPlan
     from foreshock_codegen.zones.plot import plot_cover
+    from foreshock_codegen.zones.router import BOARD_BUDGET
 
     model = load_model(zones_file, label)
     with _blaming(zones_file):
-        router = compile_router(model, "c-mcu", max_false_positive, max_bytes)
-    plot_cover(router.plan, output)
+        share = BOARD_BUDGET if max_false_positive is None else max_false_positive
+        plan = compile_router(model, "c-mcu", share, max_bytes).plan
+    assert isinstance(plan, BudgetPlan)
+    plot_cover(plan, output)
     typer.echo(output)
 
 

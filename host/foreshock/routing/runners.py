@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from importlib.resources import files
+from typing import Any
 
 import numpy as np
 
@@ -48,7 +49,7 @@ def _host(router: Router) -> Runner:
 def _board(router: Router) -> Runner:
     driver = (files(__package__) / "drivers" / "driver.c").read_text()
     library = load_library(router.files | {"driver.c": driver}, _BOARD_DRIVER)
-    pointer = library.ffi.from_buffer
+    pointer: Any = library.ffi.from_buffer
 
     def run(lat: Floats, lon: Floats, time: Floats) -> Answers:
         given = [pointer("int32_t[]", np.rint(each * 1e7).astype(np.int32)) for each in (lat, lon)]
