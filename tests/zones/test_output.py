@@ -69,8 +69,10 @@ def test_the_code_builds_for_cortex_m0_and_needs_no_library(hostile):
     ],
     ids=["tidy", "format"],
 )
-def test_the_code_passes_the_linters(hostile, tmp_path, command):
-    native.write_sources(hostile.files, tmp_path)
+@pytest.mark.parametrize("every_feature", [False, True])
+def test_the_code_passes_the_linters(hostile, tmp_path, command, every_feature):
+    timed = zone(md.Polygon(box(0, 0, 1, 1)) & md.During(0, 9))
+    native.write_sources((for_board(timed, None) if every_feature else hostile).files, tmp_path)
     tool = Path(sys.executable).with_name(command[0])
     done = subprocess.run([tool, *command[1:]], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -81,6 +81,10 @@ class Carving:
         ]
         self._test_count = 0
 
+    @property
+    def is_full(self) -> bool:
+        return self._test_count == MAX_TESTS
+
     def _spans(self, axis: Axis) -> list[tuple[float, float]]:
         side = 1 << self._tile_shift
         starts = range(0, axis.last + 1, side)
@@ -96,7 +100,7 @@ class Carving:
     def make(self, move: Move) -> list[Node]:
         """The leaves that take the place of the move's. None do if the patch is full."""
         leaf = move.leaf
-        if self._test_count == MAX_TESTS:
+        if self.is_full:
             return []
         self._test_count += 1
         if move.trim:
@@ -118,7 +122,7 @@ class Carving:
     def reach(self) -> BaseGeometry:
         """A shape in degrees that holds every position that the patch accepts."""
         kept = [leaf.kept for tile in self.tiles for leaf in tile.leaves() if len(leaf.kept) > 2]
-        hulls = shapely.convex_hull([shapely.linestrings(ring) for ring in kept])
+        hulls = shapely.convex_hull([shapely.LineString(ring) for ring in kept])
         grown = shapely.buffer(hulls, SLACK * math.sqrt(2), cap_style="square", join_style="mitre")
         return shapely.make_valid(self.grid.to_degrees(shapely.union_all(grown))) & WORLD
 

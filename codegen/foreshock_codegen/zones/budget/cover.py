@@ -17,6 +17,8 @@ from foreshock_codegen.zones.plane import WGS84, area_m2
 
 _CELLS_PER_MARGIN = 24
 """Rounding to the grid should take only a small part of the margin round a zone."""
+_LEAST_MARGIN_UNITS = 5
+"""Rounding alone takes about this much on the finest grid."""
 _CORNERS_PER_PATCH = (96, 32, 12)
 """If patches run out of tests, the next attempt gives each less to do."""
 _CORNERS_PER_TILE = 3
@@ -44,7 +46,7 @@ def cover_within(inner: BaseGeometry, outer: BaseGeometry, budget: float) -> Cov
         return None
     squeezed = _squeezed(inner)
     margin = budget * squeezed.area / squeezed.length
-    if margin * UNITS_PER_DEGREE < 1:
+    if margin * UNITS_PER_DEGREE < _LEAST_MARGIN_UNITS:
         return None
     for most_corners in _CORNERS_PER_PATCH:
         carvings = []
@@ -54,6 +56,8 @@ def cover_within(inner: BaseGeometry, outer: BaseGeometry, budget: float) -> Cov
                 return None
         if cover := _carve(carvings, area_m2(inner), budget):
             return cover
+        if not any(carving.is_full for carving in carvings):
+            break
     return None
 
 
@@ -142,7 +146,7 @@ def _is_speck(piece: BaseGeometry) -> bool:
 
 
 def _is_small(piece: BaseGeometry) -> bool:
-    return shapely.get_num_coordinates(piece) <= _OUTLINE_VERTICES or _is_speck(piece)
+    return int(shapely.get_num_coordinates(piece)) <= _OUTLINE_VERTICES or _is_speck(piece)
 
 
 def _outline(piece: BaseGeometry) -> Outline:

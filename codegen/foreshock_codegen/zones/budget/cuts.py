@@ -82,7 +82,7 @@ def best_split(region: Floats, piece: BaseGeometry, waste: float) -> HalfPlane:
         bays = shapely.get_parts(hull - shapely.MultiPolygon(polygons(piece)))
         target = bays[np.argmax(shapely.area(bays))]
     else:
-        whole = shapely.polygons(region).convex_hull
+        whole = shapely.LineString(region).convex_hull
         target = whole - hull if hull.area else whole
     # The longest side of a bay's hull is most often its mouth.
     sides = np.diff(shapely.get_coordinates(target.convex_hull), axis=0)

@@ -95,6 +95,7 @@ def pieces(shape: BaseGeometry, fits: Callable[[BaseGeometry], bool]) -> Iterato
             yield piece
             continue
         west, south, east, north = piece.bounds
+        sides: list[tuple[float, float, float, float]]
         if (east - west) * lon_scale(piece) > north - south:
             middle = (west + east) / 2
             sides = [(-181, -91, middle, 91), (middle, -91, 181, 91)]
