@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -31,14 +30,14 @@ def figures() -> Iterator[Figure]:
 
 def _figures(name: str, path: Path) -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as cache, mock.patch.dict(os.environ, FORESHOCK_CACHE=cache):
-        began = time.monotonic()
+        began = _cpu_s()
         model = load_model(path, "NAME")
         compiled = compile_router(model, "c")
-        generated = time.monotonic()
+        generated = _cpu_s()
         router = load_router(compiled)
-        built = time.monotonic()
-    yield Figure(f"{name}, file to C", generated - began, None, None, "s")
-    yield Figure(f"{name}, file to loaded library", built - began, None, None, "s", "under 20")
+        built = _cpu_s()
+    yield Figure(f"{name}, file to C", generated - began, None, None, "CPU s")
+    yield Figure(f"{name}, file to loaded library", built - began, None, None, "CPU s", "under 20")
     yield Figure(f"{name}, tables", table_mb(compiled), None, None, "MB", "at most 8")
 
     polygons, labels = _polygons(model)
@@ -83,3 +82,8 @@ def _workloads(router: HostRouter) -> Iterator[tuple[str, tuple[Floats, Floats]]
     land = np.flatnonzero(router.route(lats, lons))[:_POINTS]
     assert len(land) == _POINTS
     yield "on land", (lats[land], lons[land])
+
+
+def _cpu_s() -> float:
+    """Of this process and the compilers that it has run."""
+    return sum(os.times()[:4])

@@ -57,7 +57,8 @@ def plan_exact(normal: Normal, allowance: int = HOST_ALLOWANCE) -> ExactPlan:
     useful = _BYTES_FOR_ANY_MODEL + _BYTES_PER_EDGE * edges + _BYTES_PER_DISC * len(leaves.discs)
     least = _LEAST_BYTES_PER_PIECE * (edges + len(leaves) + 1)
     room = max(min(allowance - leaves.vertices.nbytes, useful), least)
-    if (pilot_room := room // _PILOT_SHRINK) > least:
+    pilot_room = max(room // _PILOT_SHRINK, least)
+    if room > 8 * pilot_room:
         # Overlapping zones need far more code than estimated; a small plan shows that cheaply.
         pilot_size = _plan(normal, leaves, pilot_room).size - leaves.vertices.nbytes
         room = max(min(room, room * pilot_room // pilot_size), pilot_room)
