@@ -157,3 +157,31 @@ def test_outlines_are_closed_rings_of_lat_lon():
 def test_mistakes_name_their_remedy(mistake, message):
     with pytest.raises(InputError, match=message):
         mistake()
+
+
+def ring_model(*lon_lat):
+    corners = [md.Point(lat, lon) for lon, lat in lon_lat]
+    return md.Within(md.Polygon(corners), md.Result("in"))
+
+
+@pytest.mark.filterwarnings("ignore:repaired")
+@pytest.mark.parametrize(
+    ("ring", "inside", "outside"),
+    [
+        ([(-100, -90), (100, -90), (100, 60), (0, 60), (-100, 60)], (0, 0), (0, 150)),
+        ([(-180, 70), (-90, 70), (0, 70), (90, 70), (180, 70)], (85, 0), (60, 0)),
+        ([(170, 0), (180, 0), (-180, 0), (-170, 0), (-170, 9), (170, 9)], (5, 180), (5, 0)),
+    ],
+)
+def test_rings_at_a_pole_or_the_seam_mean_what_they_show(ring, inside, outside):
+    assert md.evaluate(ring_model(*ring), *inside) == ["in"]
+    assert md.evaluate(ring_model(*ring), *outside) == []
+
+
+@pytest.mark.parametrize("rise", range(1, 9))
+@pytest.mark.parametrize("run", [3, 6, 7])
+def test_an_edge_over_the_antimeridian_is_inside(rise, run):
+    on_edge = [((167 + run * step + 180) % 360 - 180, rise * step) for step in range(8)]
+    for apex in ((167, 80), (167, -20)):
+        model = ring_model(on_edge[0], on_edge[-1], apex)
+        assert all(md.evaluate(model, lat, lon) == ["in"] for lon, lat in on_edge)

@@ -16,6 +16,7 @@ WGS84 = Geod(ellps="WGS84")
 WORLD = shapely.box(-180, -90, 180, 90)
 NOTHING = shapely.Polygon()
 
+_CUT_SLACK_DEG = 1e-12  # 0.1 µm, well above the rounding of a cut
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(12)
 
 
@@ -52,56 +53,86 @@ def _signed_area_m2(ring: Floats) -> float:
 
 def fill_rings(shell_and_holes: Sequence[Floats]) -> BaseGeometry:
     """What the first ring of (lon, lat) encloses and the others don't, cut at the antimeridian."""
-    shell, *holes = map(_fill_ring, shell_and_holes)
+    shell = _fill_ring(shell_and_holes[0], _CUT_SLACK_DEG)
+    holes = [_fill_ring(hole, -_CUT_SLACK_DEG) for hole in shell_and_holes[1:]]
     return shell - merged(holes) if holes else shell
 
 
-def _fill_ring(vertices: Floats) -> BaseGeometry:
+def _fill_ring(vertices: Floats, slack: float) -> BaseGeometry:
     is_closed = np.array_equal(vertices[0], vertices[-1])
     ring = vertices if is_closed else np.vstack([vertices, vertices[:1]])
-    turns = count_turns(ring)
-    if turns[-1]:
-        ring, turns = _close_over_pole(ring, turns)
-    unrolled = shapely.Polygon(ring + np.outer(turns, (360, 0)))
-    if not unrolled.is_valid:
-        reason = shapely.is_valid_reason(unrolled)
+    literal = _close_over_pole(ring, count_turns(ring))
+    if not _unrolled(*literal).is_valid:
+        # A step between 180 and -180 along a parallel may be one point written twice.
+        joined = _close_over_pole(ring, count_turns(ring, np.diff(ring[:, 1]) == 0))
+        if _unrolled(*joined).is_valid:
+            return fold(*joined, slack)
+        reason = shapely.is_valid_reason(_unrolled(*literal))
         warnings.warn(f"repaired a ring that is not valid: {reason}", stacklevel=4)
-    return fold(ring, turns)
+    return fold(*literal, slack)
 
 
-def count_turns(ring: Floats) -> Floats:
+def _unrolled(ring: Floats, turns: Floats) -> shapely.Polygon:
+    return shapely.Polygon(ring + np.outer(turns, (360, 0)))
+
+
+def count_turns(ring: Floats, seam_is_short: NDArray[np.bool_] | bool = False) -> Floats:
     """At each vertex, how often the ring has crossed the antimeridian eastward."""
     step = np.diff(ring[:, 0])
-    crosses = (np.abs(step) > 180) & (np.abs(step) < 360)
+    crosses = (np.abs(step) > 180) & ((np.abs(step) < 360) | seam_is_short)
     return np.concatenate([[0], np.cumsum(-np.sign(step) * crosses)])
 
 
 def _close_over_pole(ring: Floats, turns: Floats) -> tuple[Floats, Floats]:
-    """Join a ring that goes round the globe to the pole on its smaller side."""
+    """Join a ring that goes round the globe to the one pole it touches, or on its smaller side."""
+    if not turns[-1]:
+        return ring, turns
     step = np.diff(ring[:, 0] + 360 * turns)
     height = np.sin(np.radians((ring[:-1, 1] + ring[1:, 1]) / 2))
     pole = 90.0 if np.sum(step * height) * turns[-1] >= 0 else -90.0
+    if len(touched := set(ring[:, 1].tolist()) & {-90.0, 90.0}) == 1:
+        pole = touched.pop()
     # From the vertex nearest to the pole, the way there crosses no edge.
     start = int(np.argmax(ring[:-1, 1] * pole))
     ring = np.vstack([ring[start:-1], ring[: start + 1]])
-    turns = count_turns(ring)
+    turns = np.concatenate([turns[start:-1], turns[: start + 1] + turns[-1]]) - turns[start]
     corner = (ring[0, 0], pole)
     return np.vstack([ring, corner, corner]), np.concatenate([turns, [turns[-1], 0]])
 
 
-def fold(ring: Floats, turns: Floats) -> BaseGeometry:
+def fold(ring: Floats, turns: Floats, slack: float = 0.0) -> BaseGeometry:
     """Wrap into WORLD the polygon whose longitudes are those of `ring` plus 360 times `turns`.
 
     Keeping the turns apart lets each vertex land on its own coordinates to the last bit.
+    Where the antimeridian cuts a sloping edge, the rounded cut moves outward by `slack` degrees.
     """
     unrolled = ring[:, 0] + 360 * turns
     first, last = math.floor(unrolled.min() / 360 + 0.5), math.ceil(unrolled.max() / 360 - 0.5)
     pieces = []
     for turn in range(first, last + 1):
-        copy = shapely.Polygon(ring + np.outer(turns - turn, (360, 0)))
+        copy = _unrolled(ring, turns - turn)
         valid = shapely.make_valid(copy, method="structure", keep_collapsed=False)
-        pieces.append(valid if first == last else valid & WORLD)
+        pieces.append(valid if first == last else _widen_cuts(valid & WORLD, ring, slack))
     return merged(pieces)
+
+
+def _widen_cuts(piece: BaseGeometry, ring: Floats, slack: float) -> BaseGeometry:
+    own_latitudes = ring[np.abs(ring[:, 0]) == 180, 1]
+
+    def widened(outline: shapely.LinearRing) -> Floats:
+        corners = shapely.get_coordinates(outline)[:-1]
+        before, after = np.roll(corners, 1, axis=0), np.roll(corners, -1, axis=0)
+        edge = np.where(before[:, :1] == corners[:, :1], after - corners, corners - before)
+        is_cut = (np.abs(corners[:, 0]) == 180) & ~np.isin(corners[:, 1], own_latitudes)
+        # The inside is on an edge's left, so south is outward for one that runs east.
+        corners[:, 1] -= slack * np.sign(edge[:, 0]) * (is_cut & (edge[:, 1] != 0))
+        return corners.clip((-180, -90), (180, 90))
+
+    parts = [
+        shapely.Polygon(widened(part.exterior), [widened(hole) for hole in part.interiors])
+        for part in polygons(shapely.orient_polygons(piece))
+    ]
+    return merged(parts) if slack and all(shapely.is_valid(parts)) else piece
 
 
 def aliases(shape: BaseGeometry) -> BaseGeometry:
