@@ -10,7 +10,7 @@ from unittest import mock
 import numpy as np
 import shapely
 
-from ci.benchmarks import Figure
+from ci.benchmarks import DATA, Figure
 from ci.benchmarks.zones.polygon_peers import Floats, Shapes, TgGrid, sweep
 from ci.benchmarks.zones.timing import check_agreement, ns_a_point, table_mb
 from foreshock_codegen.zones import Model, compile_router
@@ -20,12 +20,11 @@ from foreshock_codegen.zones.normal import Area, normalise
 from foreshock_codegen.zones.readers import load_model
 
 _POINTS = 1_000_000
-_DATA = Path(os.environ.get("FORESHOCK_TEST_DATA", Path(__file__).parents[4] / "shared" / "data"))
 
 
 def figures() -> Iterator[Figure]:
     for scale in ("110m", "50m"):
-        yield from _figures(f"countries {scale}", _DATA / f"zones/ne_{scale}_countries.geojson")
+        yield from _figures(f"countries {scale}", DATA / f"zones/ne_{scale}_countries.geojson")
 
 
 def _figures(name: str, path: Path) -> Iterator[Figure]:

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from ci.benchmarks import Figure
+from ci.benchmarks import DATA, Figure
 from ci.benchmarks._instructions import count_instructions
 from ci.benchmarks.zones import cities
 from foreshock_codegen.zones import KM, Model, Point, Router, compile_router, load_model
 from foreshock_codegen.zones.normal import bracket, normalise
 from foreshock_codegen.zones.plane import WGS84, Floats
-from tests.support import SHARED_DATA
 
 Points = tuple[Floats, Floats]
 
@@ -54,7 +53,7 @@ def figures() -> Iterator[Figure]:
     workloads = {"round the cities": (lats, lons)}
     yield from _figures("three cities at 1%", cities.three_cities(), 0.01, workloads, 4, 200)
 
-    model = load_model(SHARED_DATA / "zones/ne_110m_countries.geojson", "NAME")
+    model = load_model(DATA / "zones/ne_110m_countries.geojson", "NAME")
     lats = np.degrees(np.arcsin(random.uniform(-1, 1, 4 * _POINTS)))
     lons = random.uniform(-180, 180, 4 * _POINTS)
     land = np.flatnonzero(shapely.intersects_xy(shapely.union_all(_shapes(model)), lons, lats))

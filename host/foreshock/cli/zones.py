@@ -1,6 +1,7 @@
 """`foreshock zones`: route points, and generate or draw routers."""
 
 import json
+import math
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -133,8 +134,11 @@ def compile_zones(
         router = compile_router(model, target_of(target.value), max_false_positive, max_bytes)
     paths = [str(path) for path in router.write(output)]
     if as_json:
-        fields = ("target", "exact", "model_hash", "size", "worst_case_steps", "labels", "excess")
-        typer.echo(json.dumps({"files": paths} | {name: getattr(router, name) for name in fields}))
+        fields = ("target", "exact", "model_hash", "size", "worst_case_steps", "labels")
+        facts = {name: getattr(router, name) for name in fields}
+        # A zone with no area has no finite excess, and JSON has no infinity.
+        excess = {label: None if math.isinf(x) else x for label, x in router.excess.items()}
+        typer.echo(json.dumps({"files": paths, **facts, "excess": excess}))
     else:
         _print_router(router, paths)
 
