@@ -17,8 +17,8 @@ _SYNONYMS = {
         "x",
     ),
     "id": (
-        "stationid sensorid nodeid siteid deviceid identifier",
-        "station sta stationcode sensor node site device",
+        "stationid sensorid nodeid siteid deviceid gaugeid identifier",
+        "station sta stationcode sensor node site device gauge",
         "code",
         "name stationname sitename",
     ),
@@ -28,6 +28,11 @@ _SYNONYMS = {
     "north": ("maxlat latmax maxlatitude", "maxy ymax"),
     "east": ("maxlon lonmax maxlng maxlongitude", "maxx xmax"),
     "mag": ("magnitude",),
+    "value": ("reading measurement observation",),
+    "onset": ("onsetlevel onsetthreshold", "threshold"),
+    "clear": ("clearlevel clearthreshold",),
+    "upstream": ("upstreamid leader", "from fromid source"),
+    "downstream": ("downstreamid follower", "to toid target"),
 }
 _BRACKETED_UNIT = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _DEGREES = r"(?:decimal|degrees?|deg|dd|dms|wgs84|epsg4326)*"

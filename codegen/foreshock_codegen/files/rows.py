@@ -11,6 +11,10 @@ from foreshock_codegen.files.text import FilePath, as_windows_1252, is_in_unknow
 from foreshock_codegen.files.times import parse_time
 from foreshock_codegen.files.wording import show
 
+_NO_VALUE = frozenset(
+    ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "--", "\u2013", "\u2014", "?")
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Column:
@@ -27,6 +31,11 @@ class Layout:
     file: FilePath
     columns: Mapping[str, Column | None]
     required: Collection[str]
+
+
+def as_id(text: str) -> str:
+    """Ids that look alike must compare equal, however their accents and spaces were typed."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
 
 
 class Row:
@@ -52,8 +61,7 @@ class Row:
         if is_in_unknown_code_page(cell):
             problem = "is neither UTF-8 nor Western European text, so its code page is unknown"
             raise self.error(column, problem, 'Save the file as "CSV UTF-8".')
-        # Ids that look alike must compare equal, however their accents and spaces were typed.
-        return unicodedata.normalize("NFC", as_windows_1252(cell)).replace("\xa0", " ").strip()
+        return as_id(as_windows_1252(cell))
 
     def number(self, column: str) -> float:
         """The cell as a finite number."""
@@ -68,6 +76,10 @@ class Row:
             )
         except InputError as error:
             raise self.error(column, error.problem, error.remedy) from None
+
+    def optional_number(self, column: str) -> float | None:
+        """None where the cell is blank, or holds a mark for that such as NA."""
+        return None if self.text(column).casefold() in _NO_VALUE else self.number(column)
 
     def time(self, column: str) -> float:
         """The cell in Unix seconds."""

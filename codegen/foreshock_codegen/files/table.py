@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from foreshock_codegen.errors import InputError
@@ -39,8 +39,7 @@ def read_table(
 ) -> Iterator[Row]:
     """The rows below the header, one at a time. Columns that were not asked for are ignored."""
     with open_table(path, [required], optional) as table:
-        while rows := table.take_rows():
-            yield from rows
+        yield from table
 
 
 @contextmanager
@@ -72,6 +71,24 @@ class Table:
         self._sample = self._take(records, _SAMPLED_ROWS)
         columns = dict.fromkeys(optional) | _columns(header, self._sample, path)
         self.layout = Layout(path, columns, frozenset(required))
+        self._header = header
+
+    def add_other_columns(self) -> dict[str, Column]:
+        """Make the columns that were not asked for readable too, and say by which keys."""
+        layout = self.layout
+        asked = {column.index for column in layout.columns.values() if column}
+        others = {f"#{i}": [i] for i in range(len(self._header.headings)) if i not in asked}
+        columns = _columns(replace(self._header, matches=others), self._sample, layout.file)
+        self.layout = replace(layout, columns={**layout.columns, **columns})
+        return columns
+
+    def header_error(self, problem: str, remedy: str) -> InputError:
+        place = f"line {self._header.line}"
+        return InputError(problem, file=self.layout.file, place=place, remedy=remedy)
+
+    def __iter__(self) -> Iterator[Row]:
+        while rows := self.take_rows():
+            yield from rows
 
     def take_rows(self, count: int = _SAMPLED_ROWS) -> list[Row]:
         """The next rows, or none at the end. The first call gives those that set the layout."""
