@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from foreshock.clock import iso_time
+from foreshock.drawing.page import write_page
+from foreshock.drawing.style import as_data_url, house_style
 from foreshock.quakes.earth import distance_km
 from foreshock.quakes.model import Event, Station
 from foreshock.quakes.record import Record
 from foreshock.quakes.synthetic import Source
 from foreshock.replay.outcome import Outcome
-from foreshock.replay.report.drawing import as_data_url, house_style
 from foreshock.replay.report.maps import archive_map, network_map
 from foreshock.replay.report.picks import pick_rows
 from foreshock.replay.report.waveforms import waveform_figure
@@ -39,15 +37,10 @@ def write_report(
         if ranking and raised:
             figures["archive"] = archive_map(fleet, ranking.events, ranking.items)
         images = {name: as_data_url(figure) for name, figure in figures.items()}
-    templates = Environment(
-        loader=PackageLoader("foreshock.replay.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters["iso"] = iso_time
-    page = templates.get_template("report.html.j2").render(
+    write_page(
+        file,
+        "foreshock.replay.report",
+        "report.html.j2",
         title=title,
         record=record,
         outcome=outcome,
@@ -60,7 +53,6 @@ def write_report(
         scenes=raised[:_SCENES_LISTED],
         images=images,
     )
-    file.write_text(page, encoding="utf-8", errors="replace")
 
 
 def _nearest_first(stations: Sequence[Station], event: Event | None) -> list[Station]:

@@ -6,12 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from foreshock.drawing.style import INK, MUTED, ONSET, P_WAVE, S_WAVE, WARNING
 from foreshock.emulate.nodes import SAMPLE_RATE_HZ
 from foreshock.quakes.model import Station
 from foreshock.quakes.record import Record
 from foreshock.replay.journal import Journal
 from foreshock.replay.lockstep import STANDARD_GRAVITY
-from foreshock.replay.report.drawing import INK, MUTED, ONSET, P_WAVE, S_WAVE, WARNING
 from foreshock.replay.report.picks import PickRow
 
 _COLUMNS = 1500  # Of the envelope: about one for each pixel.

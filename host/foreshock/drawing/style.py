@@ -1,4 +1,4 @@
-"""What the report's figures share."""
+"""The look of every figure, and how one gets into a page."""
 
 import warnings
 from base64 import b64encode
