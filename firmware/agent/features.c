@@ -1,63 +1,99 @@
 #include "agent/features.h"
 
+#include "agent/fixed.h"
+
 enum {
-    SIGNAL_BITS = 13,
-    HEIGHT_GAIN = 8,  /* 1024 levels make one. */
-    RISE_GAIN = 16,   /* 512 levels make one. */
-    AVERAGE_BITS = 3, /* The average spans about 8 steps. */
-    FADE_BITS = 5,    /* A leader's onset fades over about 32 steps. */
+    TRUST_BITS = 8,
+    WEIGHT_BITS = 8,
+    HEIGHT_GAIN = 8, /* 1024 levels make one in Q13. */
+    RISE_GAIN = 16,
+    /* News that is further behind than this is not late: its sender has restarted. */
+    OVERTAKEN_STEPS = 16,
 };
 
-static int16_t saturate(int32_t value) {
-    if (value > INT16_MAX) {
-        return INT16_MAX;
-    }
-    return (int16_t)(value < INT16_MIN ? INT16_MIN : value);
-}
+enum {
+    OWN_HEIGHT,
+    OWN_RISE,
+    GAP_0,
+    RISE_0,
+    GAP_1,
+    RISE_1,
+    GAP_2,
+    RISE_2
+};
 
-static int16_t height_of(const fs_features *features, int16_t level) {
-    return saturate(((int32_t)level - features->onset_level) * HEIGHT_GAIN);
-}
-
-static int16_t track_rise(fs_features *features, int16_t level) {
-    if (!features->started) {
-        features->average = (int32_t)level * (1 << AVERAGE_BITS);
-        features->started = true;
-    }
-    const int32_t rise = level - (features->average >> AVERAGE_BITS);
-    features->average += rise;
-    return saturate(rise * RISE_GAIN);
-}
-
-/* Rounds down, so that a silent leader ends up exactly like one never heard. */
-static int16_t fade(int16_t recency) {
-    return (int16_t)(((int32_t)recency * ((1 << FADE_BITS) - 1)) >> FADE_BITS);
-}
-
-void fs_features_init(fs_features *features, int16_t onset_level) {
-    features->average = 0;
-    for (unsigned leader = 0; leader < FS_FEATURE_LEADERS; leader++) {
-        features->leaders[leader].recency = 0;
-        features->leaders[leader].height = 0;
-    }
-    features->onset_level = onset_level;
-    features->started = false;
-}
-
-void fs_features_hear(fs_features *features, unsigned leader, int16_t level) {
-    if (leader < FS_FEATURE_LEADERS) {
-        features->leaders[leader].recency = 1 << SIGNAL_BITS;
-        features->leaders[leader].height = height_of(features, level);
+void fs_features_init(fs_features *features) {
+    for (unsigned slot = 0; slot < FS_AGENT_LEADERS; slot++) {
+        fs_leader_trace *leader = &features->leaders[slot];
+        leader->height = leader->arrived = 0;
+        leader->step = leader->silence = leader->trust = 0;
     }
 }
 
-void fs_features_step(fs_features *features, int16_t level, int16_t inputs[FS_FEATURE_COUNT]) {
-    *inputs++ = height_of(features, level);
-    *inputs++ = track_rise(features, level);
-    for (unsigned leader = 0; leader < FS_FEATURE_LEADERS; leader++) {
-        fs_leader_trace *trace = &features->leaders[leader];
-        *inputs++ = trace->recency;
-        *inputs++ = (int16_t)(((int32_t)trace->height * trace->recency) >> SIGNAL_BITS);
-        trace->recency = fade(trace->recency);
+bool fs_features_hear(fs_features *features, unsigned slot, uint16_t step, int16_t height) {
+    if (slot >= FS_AGENT_LEADERS) {
+        return false;
     }
+    fs_leader_trace *leader = &features->leaders[slot];
+    if (leader->trust > 0 && (uint16_t)(leader->step - step) <= OVERTAKEN_STEPS) {
+        return false;
+    }
+    leader->height = (int16_t)fs_within(height, FS_HEIGHT_LIMIT);
+    if (leader->trust == 0) {
+        leader->arrived = leader->height; /* Coming back is no rise. */
+    }
+    leader->step = step;
+    leader->silence = 0;
+    leader->trust = 1U << TRUST_BITS;
+    return true;
+}
+
+static int16_t trusted(const fs_leader_trace *leader, int32_t term) {
+    return (int16_t)((fs_within(term, FS_HEIGHT_LIMIT) * leader->trust) >> TRUST_BITS);
+}
+
+static void age(fs_leader_trace *leader, int16_t lag, int16_t heartbeat) {
+    const int32_t on_its_way = leader->height - leader->arrived;
+    leader->arrived = (int16_t)(leader->arrived + (lag > 1 ? on_its_way / lag : on_its_way));
+    if (leader->silence < heartbeat) {
+        leader->silence++;
+    } else {
+        leader->trust = (uint16_t)((3U * leader->trust) >> 2U);
+    }
+}
+
+void fs_features_step(fs_features *features, const fs_agent_site *site, const fs_gauge *own,
+                      int16_t terms[FS_AGENT_TERMS]) {
+    *terms++ = own->height;
+    *terms++ = (int16_t)fs_within(own->rise, FS_HEIGHT_LIMIT);
+    for (unsigned slot = 0; slot < FS_AGENT_LEADERS; slot++) {
+        fs_leader_trace *leader = &features->leaders[slot];
+        *terms++ = trusted(leader, leader->height - own->height - site->usual_gaps[slot]);
+        *terms++ = trusted(leader, leader->height - leader->arrived);
+        age(leader, site->lags[slot], site->heartbeat);
+    }
+}
+
+static int32_t forecast(const fs_agent_site *site, const int16_t terms[FS_AGENT_TERMS]) {
+    int32_t sum = 0;
+    for (unsigned term = 0; term < FS_AGENT_TERMS; term++) {
+        sum += (int32_t)site->forecast_weights[term] * terms[term];
+    }
+    return terms[OWN_HEIGHT] + site->forecast_bias + fs_rounded(sum, WEIGHT_BITS);
+}
+
+static int16_t signal_of(int32_t levels, int32_t gain) {
+    return (int16_t)fs_within(levels * gain, INT16_MAX);
+}
+
+void fs_features_inputs(const fs_agent_site *site, const int16_t terms[FS_AGENT_TERMS],
+                        int16_t inputs[FS_FEATURE_COUNT]) {
+    *inputs++ = signal_of(terms[OWN_HEIGHT], HEIGHT_GAIN);
+    *inputs++ = signal_of(terms[OWN_RISE], RISE_GAIN);
+    *inputs++ = signal_of(forecast(site, terms), HEIGHT_GAIN);
+    *inputs++ = signal_of(terms[GAP_0], HEIGHT_GAIN);
+    *inputs++ = signal_of(terms[RISE_0], RISE_GAIN);
+    *inputs++ = signal_of(terms[GAP_1] + terms[GAP_2], HEIGHT_GAIN / 2);
+    *inputs++ = signal_of(terms[RISE_1], RISE_GAIN);
+    *inputs = signal_of(terms[RISE_2], RISE_GAIN);
 }

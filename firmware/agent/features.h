@@ -1,32 +1,41 @@
-/* Turns levels and leaders' onsets into the LSTM's inputs.
- * foreshock_codegen/agent/features.py gives the same bits, for training. */
+/* Turns the node's own height and its leaders' news into the LSTM's inputs.
+ * Training runs this same code, so it sees the same bits. */
 #ifndef FS_FEATURES_H
 #define FS_FEATURES_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-#define FS_FEATURE_LEADERS 3
-#define FS_FEATURE_COUNT (2 + (2 * FS_FEATURE_LEADERS))
+#include "agent/gauge.h"
+#include "agent/site.h"
+
+#define FS_FEATURE_COUNT 8
 
 typedef struct {
-    int16_t recency; /* Q13: one when its onset arrives, fading to zero. */
-    int16_t height;  /* Q13: its level then, from our onset level. */
+    int16_t height;  /* As last heard. */
+    int16_t arrived; /* The height one lag ago, roughly: what has reached us by now. */
+    uint16_t step;   /* The sender's number for that news. */
+    uint16_t silence;
+    uint16_t trust; /* Q8: one while its heartbeat is on time, then fading to zero. */
 } fs_leader_trace;
 
 typedef struct {
-    int32_t average; /* Of the recent levels, times 8. */
-    fs_leader_trace leaders[FS_FEATURE_LEADERS];
-    int16_t onset_level;
-    bool started;
+    fs_leader_trace leaders[FS_AGENT_LEADERS];
 } fs_features;
 
-void fs_features_init(fs_features *features, int16_t onset_level);
+void fs_features_init(fs_features *features);
 
-/* Ignores a leader that has no slot. */
-void fs_features_hear(fs_features *features, unsigned leader, int16_t level);
+/* False, and no effect, for news that is a repeat, was overtaken or has no slot. */
+bool fs_features_hear(fs_features *features, unsigned slot, uint16_t step, int16_t height);
 
-/* Writes, in Q13: own height, own rise, then each leader's recency and faded height. */
-void fs_features_step(fs_features *features, int16_t level, int16_t inputs[FS_FEATURE_COUNT]);
+/* Takes one step. The terms are in levels: own height and rise, then for each leader its gap (how
+ * much further above us it is than usual) and its rise within its lag. A silent leader's fade to
+ * zero. */
+void fs_features_step(fs_features *features, const fs_agent_site *site, const fs_gauge *own,
+                      int16_t terms[FS_AGENT_TERMS]);
+
+/* Q13. Among them is the site's linear forecast of the highest height within the horizon. */
+void fs_features_inputs(const fs_agent_site *site, const int16_t terms[FS_AGENT_TERMS],
+                        int16_t inputs[FS_FEATURE_COUNT]);
 
 #endif

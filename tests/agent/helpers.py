@@ -1,17 +1,12 @@
-"""Small models and streams, and the C agent behind a numpy interface."""
-
-from typing import NamedTuple
+"""Small models, and the C kernel behind a numpy interface."""
 
 import numpy as np
 
 from foreshock_codegen import native
-from foreshock_codegen.agent import LEADERS, Levels, Streams
-from foreshock_codegen.agent.features import FEATURE_COUNT
 from foreshock_codegen.agent.generate import lstm_sources
 from foreshock_codegen.agent.model import QuantizedLstm, Row
+from foreshock_codegen.agent.site import FEATURE_COUNT
 from tests.support import ROOT
-
-LEVELS = Levels(onset=3400, clear=2950)
 
 
 def lstm_of(draw, inputs, hidden):
@@ -40,15 +35,6 @@ def random_lstm(seed, inputs=FEATURE_COUNT, hidden=16):
     return lstm_of(draw, inputs, hidden)
 
 
-def stream_of(levels, messages=()):
-    """One node's stream; a message is (step, leader, level)."""
-    heard = np.zeros((len(levels), 1, LEADERS), bool)
-    heard_level = np.zeros(heard.shape, np.int16)
-    for step, leader, level in messages:
-        heard[step, 0, leader], heard_level[step, 0, leader] = True, level
-    return Streams(np.array(levels, np.int16)[:, None], heard, heard_level)
-
-
 def agent_sources(lstm, threshold):
     """The firmware's agent and the generated kernel, laid out as a node's build has them."""
     sources = {f"generated/{name}": text for name, text in lstm_sources(lstm, threshold).items()}
@@ -66,30 +52,3 @@ def run_kernel(lstm, inputs):
     arrays = (np.ascontiguousarray(inputs, np.int16), probability, hidden)
     library.lib.run_kernel(len(inputs), *map(library.ffi.from_buffer, arrays))
     return probability, hidden
-
-
-class Outcomes(NamedTuple):
-    onset: np.ndarray
-    warning: np.ndarray
-    probability: np.ndarray
-    features: np.ndarray
-
-
-class CAgent:
-    def __init__(self, lstm, threshold):
-        harness = {"run.c": (ROOT / "tests/agent/run_agent.c").read_text()}
-        self._library = native.load_library(
-            agent_sources(lstm, threshold) | harness,
-            "void run_agent(uint16_t, int16_t, int16_t, size_t, void *, void *, void *, void *,"
-            " void *);",
-        )
-
-    def run(self, streams, levels, node=0, version=1):
-        steps = len(streams.level)
-        outcomes = np.zeros((steps, 3), np.uint16)
-        features = np.zeros((steps, FEATURE_COUNT), np.int16)
-        given = (streams.level, streams.heard, streams.heard_level)
-        arrays = [np.ascontiguousarray(array[:, node]) for array in given] + [outcomes, features]
-        buffers = map(self._library.ffi.from_buffer, arrays)
-        self._library.lib.run_agent(version, levels.onset, levels.clear, steps, *buffers)
-        return Outcomes(*outcomes.T, features)

@@ -4,18 +4,19 @@ from collections.abc import Callable
 
 import numpy as np
 
-from foreshock_codegen.agent.features import LEADER_RECENCY, OWN_HEIGHT
 from foreshock_codegen.agent.formats import CERTAIN, SIGNAL_BITS, Flags, Floats, Ints, to_float
 from foreshock_codegen.agent.model import QuantizationLoss, QuantizedLstm, Skill
 from foreshock_codegen.agent.network import Network, forward, zero_state
 from foreshock_codegen.agent.quantize import dequantize
 from foreshock_codegen.agent.reference import Run
-from foreshock_codegen.agent.surges import Examples, onsets_of, warnings_of
+from foreshock_codegen.agent.site import LEADER_GAPS
+from foreshock_codegen.agent.surges import Examples, warnings_of
 
-Predictor = Callable[[Ints], Ints]
-"""From features [step, node, feature] to probabilities [step, node], of CERTAIN."""
+Predictor = Callable[[Examples], Ints]
+"""Gives probabilities [step, node], of CERTAIN."""
 
-_BASELINE_BIN_BITS = 8
+_DAY_MS = 86_400_000
+_BASELINE_BIN_BITS = 5
 _NODES_AT_ONCE = 64  # Bounds the memory that a forward pass's trace takes.
 
 
@@ -41,37 +42,49 @@ def _precision_recall(scores: Ints | Floats, examples: Examples) -> tuple[Floats
 
 
 def skill_of(probability: Ints, threshold: int, examples: Examples, step_ms: int) -> Skill:
-    warnings = warnings_of(probability, examples.surging, threshold)
+    """Over the scored steps, and the onsets that one of them could have foreseen."""
+    warnings = warnings_of(probability, examples.surging, threshold) & examples.scored
     step, node = np.nonzero(warnings & (examples.wait <= 2 * examples.horizon))
     leads = examples.wait[step, node]
     _, earliest = np.unique(np.stack([step + leads, node]), axis=1, return_index=True)
+    false = int(warnings.sum()) - len(leads)
+    days = examples.scored.any(axis=1).sum() * warnings.shape[1] * step_ms / _DAY_MS
     return Skill(
         average_precision=average_precision(probability, examples),
         median_lead_s=float(np.median(leads[earliest])) * step_ms / 1000 if len(leads) else None,
-        onsets_warned=len(earliest) / int(onsets_of(examples.surging).sum()),
-        false_warnings=(int(warnings.sum()) - len(leads)) / max(int(warnings.sum()), 1),
+        onsets_warned=len(earliest) / max(count_onsets(examples), len(earliest), 1),
+        false_warnings=false / max(int(warnings.sum()), 1),
+        false_warnings_per_day=false / days,
     )
 
 
+def count_onsets(examples: Examples) -> int:
+    """Those that follow a scored step within the horizon."""
+    step, node = np.nonzero(examples.scored & examples.labels)
+    return np.unique(np.stack([step + examples.wait[step, node], node]), axis=1).shape[1]
+
+
 def own_level_baseline(training: Examples) -> Predictor:
-    return _frequency_table(lambda features: features[..., OWN_HEIGHT], training)
+    return _frequency_table(lambda examples: examples.height, training)
 
 
 def relay_baseline(training: Examples) -> Predictor:
-    return _frequency_table(lambda features: features[..., LEADER_RECENCY].max(axis=-1), training)
+    return _frequency_table(
+        lambda examples: examples.height + examples.terms[..., LEADER_GAPS].max(axis=-1), training
+    )
 
 
-def _frequency_table(signal: Callable[[Ints], Ints], training: Examples) -> Predictor:
+def _frequency_table(signal: Callable[[Examples], Ints], training: Examples) -> Predictor:
     """Predict how often an onset followed that value of one int16 signal in training."""
 
-    def bins(features: Ints) -> Ints:
-        return (signal(features).astype(np.int32) + 32768) >> _BASELINE_BIN_BITS
+    def bins(examples: Examples) -> Ints:
+        return (signal(examples).astype(np.int32) + 32768) >> _BASELINE_BIN_BITS
 
     size = 65536 >> _BASELINE_BIN_BITS
-    seen = bins(training.features)[training.scored]
+    seen = bins(training)[training.scored]
     hits = np.bincount(seen, weights=training.labels[training.scored], minlength=size)
     table = (CERTAIN * hits / (np.bincount(seen, minlength=size) + 1)).astype(np.int32)
-    return lambda features: table[bins(features)]
+    return lambda examples: table[bins(examples)]
 
 
 def quantization_loss(

@@ -6,6 +6,8 @@ from typing import Annotated, Self
 from pydantic import Field, field_validator, model_validator
 
 from foreshock_codegen.agent.formats import CERTAIN, FORMAT_VERSION, GATES, MAX_HIDDEN, MAX_INPUTS
+from foreshock_codegen.agent.series import Sensor
+from foreshock_codegen.agent.site import LEADERS, Scale, Site
 from foreshock_codegen.files import Settings, read_json, validate
 
 Int8 = Annotated[int, Field(ge=-128, le=127)]
@@ -54,6 +56,8 @@ class Skill(Settings):
     """A share of the onsets."""
     false_warnings: float
     """A share of the warnings."""
+    false_warnings_per_day: float
+    """For one node."""
 
 
 class QuantizationLoss(Settings):
@@ -72,16 +76,38 @@ class Footprint(Settings):
 
 
 class Report(Settings):
-    """Measured on streams that chose neither the weights nor the threshold."""
+    """Measured on steps that the weights were not fitted to."""
 
     onsets: int
     agent: Skill
     own_level: Skill
     """The baseline that knows only the node's present level."""
     relay: Skill
-    """The baseline that knows only how long ago a leader's onset arrived."""
+    """The baseline that knows only the highest level that the node has heard of."""
     quantization: QuantizationLoss
     footprint: Footprint
+
+
+class Leader(Settings):
+    id: str
+    lag: int = Field(ge=1)
+    """The steps by which it is ahead."""
+
+
+class Node(Settings):
+    """One sensor's part in an agent."""
+
+    id: str
+    lat: float
+    lon: float
+    scale: Scale
+    site: Site
+    leaders: tuple[Leader, ...] = Field(max_length=LEADERS)
+    """By slot. The node subscribes to their news."""
+
+    @property
+    def sensor(self) -> Sensor:
+        return Sensor(self.id, self.lat, self.lon, self.scale.onset, self.scale.clear)
 
 
 class QuantizedAgent(Settings):
@@ -89,11 +115,19 @@ class QuantizedAgent(Settings):
     lstm: QuantizedLstm
     threshold: int = Field(ge=1, le=CERTAIN)
     """The probability that raises a warning."""
-    onset_level: Int16
-    clear_level: Int16
     step_ms: int = Field(gt=0)
     horizon_steps: int = Field(gt=0)
-    report: Report
+    nodes: tuple[Node, ...] = ()
+    """Empty in an agent that serves any fleet."""
+    report: Report | None = None
+    """None in an agent that was set on rules."""
+
+    @model_validator(mode="after")
+    def _check_leaders(self) -> Self:
+        ids = {node.id for node in self.nodes}
+        if any(leader.id not in ids for node in self.nodes for leader in node.leaders):
+            raise ValueError("every leader must be one of the nodes")
+        return self
 
     @field_validator("version")
     @classmethod

@@ -84,8 +84,8 @@ def forward(network: Network, inputs: Floats, state: State) -> Trace:
     return Trace(inputs, gates, hidden, cell, network.head @ hidden[1:] + network.head_bias)
 
 
-def gradient(network: Network, trace: Trace, labels: Flags, scored: Flags) -> Network:
-    """Of the mean cross-entropy over the scored steps; both masks are [step, lane]."""
+def gradient(network: Network, trace: Trace, labels: Floats, scored: Flags) -> Network:
+    """Of the mean cross-entropy over the scored steps; both arrays are [step, lane]."""
     d_logits = (sigmoid(trace.logits) - labels) * scored / max(int(scored.sum()), 1)
     d_gates = _backpropagate(network, trace, d_logits)
     columns = np.concatenate([trace.inputs, trace.hidden[:-1]], axis=1)

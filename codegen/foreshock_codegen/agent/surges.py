@@ -1,34 +1,28 @@
-"""Surges, onsets and warnings as firmware/agent/agent.c tracks them, and the labels they give.
+"""The labels that surges give, and the steps at which a prediction counts.
 
 Every array is [step, node].
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from foreshock_codegen.agent.features import Levels, Streams, features_of
 from foreshock_codegen.agent.formats import Flags, Ints
+from foreshock_codegen.agent.site import MISSING
+from foreshock_codegen.agent.streams import Streams, trace
 
 NEVER = np.iinfo(np.int32).max
 
 
-def surges_of(level: Ints, levels: Levels) -> Flags:
-    surging = np.empty(level.shape, np.bool_)
-    before = np.zeros(level.shape[1:], np.bool_)
-    for step, now in enumerate(level):
-        before = surging[step] = now >= np.where(before, levels.clear, levels.onset)
-    return surging
-
-
 def onsets_of(surging: Flags) -> Flags:
-    onsets = surging.copy()
-    onsets[1:] &= ~surging[:-1]
+    """A surge that is under way at the first step has no onset."""
+    onsets = np.zeros_like(surging)
+    onsets[1:] = surging[1:] & ~surging[:-1]
     return onsets
 
 
 def warnings_of(probability: Ints, surging: Flags, threshold: int) -> Flags:
-    """Crossings of the threshold; another needs a calm step below half of it first."""
+    """As on a node: crossings of the threshold; another needs a step below half of it first."""
     above = probability >= threshold
     calm = 2 * probability < threshold
     warnings = np.empty_like(surging)
@@ -39,11 +33,11 @@ def warnings_of(probability: Ints, surging: Flags, threshold: int) -> Flags:
     return warnings
 
 
-def steps_to_onset(onsets: Flags) -> Ints:
-    """How long until the first onset after each step, or NEVER."""
-    step = np.arange(len(onsets), dtype=np.int32)[:, None]
-    upcoming = np.full(onsets.shape, NEVER, np.int32)
-    upcoming[:-1] = np.minimum.accumulate(np.where(onsets, step, NEVER)[:0:-1])[::-1]
+def steps_to_next(events: Flags) -> Ints:
+    """How long until the first event after each step, or NEVER."""
+    step = np.arange(len(events), dtype=np.int32)[:, None]
+    upcoming = np.full(events.shape, NEVER, np.int32)
+    upcoming[:-1] = np.minimum.accumulate(np.where(events, step, NEVER)[:0:-1])[::-1]
     return np.where(upcoming == NEVER, NEVER, upcoming - step)
 
 
@@ -52,9 +46,15 @@ class Examples:
     """Streams, ready to learn from or to score."""
 
     features: Ints
+    """[step, node, feature]"""
+    terms: Ints
+    """[step, node, term]"""
+    height: Ints
     surging: Flags
     wait: Ints
     """Steps until the next onset."""
+    scored: Flags
+    """Where a prediction counts: outside surges, with a reading now and all through the horizon."""
     horizon: int
 
     @property
@@ -62,14 +62,23 @@ class Examples:
         return self.wait <= self.horizon
 
     @property
-    def scored(self) -> Flags:
-        """Where a prediction counts: outside surges, with the whole horizon on record."""
-        scored = ~self.surging
-        scored[-self.horizon :] = False
-        return scored
+    def peak(self) -> Ints:
+        """The greatest height within the horizon, wherever a prediction counts."""
+        peak = np.roll(self.height, -1, axis=0)
+        for ahead in range(2, self.horizon + 1):
+            np.maximum(peak, np.roll(self.height, -ahead, axis=0), out=peak)
+        return peak
+
+    def scored_from(self, step: int) -> "Examples":
+        """The same, but predictions before `step` do not count."""
+        return replace(self, scored=self.scored & (np.arange(len(self.scored)) >= step)[:, None])
 
 
-def examples_of(streams: Streams, levels: Levels, horizon: int) -> Examples:
-    surging = surges_of(streams.level, levels)
-    wait = steps_to_onset(onsets_of(surging))
-    return Examples(features_of(streams, levels.onset), surging, wait, horizon)
+def examples_of(streams: Streams) -> Examples:
+    horizon = streams.sites[0].horizon
+    height, surging, terms, features = trace(streams)
+    missing = streams.level == MISSING
+    scored = ~surging & ~missing & (steps_to_next(missing) > horizon)
+    scored[-horizon:] = False
+    wait = steps_to_next(onsets_of(surging))
+    return Examples(features, terms, height, surging, wait, scored, horizon)

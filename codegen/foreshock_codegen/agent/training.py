@@ -1,16 +1,17 @@
 """Fit the floating-point LSTM: Adam, on windows of streams whose state carries on."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from foreshock_codegen.agent.formats import SIGNAL_BITS, WEIGHT_LIMIT, to_float
+from foreshock_codegen.agent.formats import SIGNAL_BITS, WEIGHT_LIMIT, Floats, to_float
 from foreshock_codegen.agent.network import (
     Network,
     forward,
     gradient,
     random_network,
+    sigmoid,
     zero_state,
 )
 from foreshock_codegen.agent.surges import Examples
@@ -25,6 +26,7 @@ _PEAK_RATE = 0.02
 _INPUT_DECAY = 0.1
 _FEEDBACK_DECAY = 0.8  # Strong feedback would amplify the rounding errors of the integer kernel.
 _GRADIENT_LIMIT = 0.25
+_SOFTNESS = 32  # Levels.
 
 
 class _Adam:
@@ -54,16 +56,22 @@ class _Adam:
             part.clip(-WEIGHT_LIMIT, WEIGHT_LIMIT, out=part)
 
 
-def fit(examples: Examples, *, hidden: int, updates: int, seed: int, progress: Progress) -> Network:
+def fit(
+    examples: Sequence[Examples], *, hidden: int, updates: int, seed: int, progress: Progress
+) -> Network:
     """Lanes read on from one node's stream into the next, keeping their state.
 
     So the network meets states as old as those on a node that has run for long, while lanes that
     restart now and then teach it the state after a reset.
     """
     rng = np.random.default_rng(seed)
-    steps, nodes, width = examples.features.shape
-    tape = examples.features.transpose(1, 0, 2).reshape(-1, width)
-    labels, scored = examples.labels.T.ravel(), examples.scored.T.ravel()
+    steps, _, width = examples[0].features.shape
+    tape = np.concatenate(
+        [each.features.transpose(1, 0, 2).reshape(-1, width) for each in examples]
+    )
+    labels = np.concatenate([_targets(each).T.ravel() for each in examples])
+    scored = np.concatenate([each.scored.T.ravel() for each in examples])
+    nodes = len(tape) // steps
 
     network = random_network(width, hidden, rng)
     prevalence = (labels[scored].sum() + 1) / (scored.sum() + 2)
@@ -84,6 +92,11 @@ def fit(examples: Examples, *, hidden: int, updates: int, seed: int, progress: P
         position = np.where(restart, steps * rng.integers(nodes, size=_LANES), position + _WINDOW)
         progress((update + 1) / updates)
     return network
+
+
+def _targets(examples: Examples) -> Floats:
+    """A near miss counts as part of an onset, and a bare onset as less than a whole one."""
+    return sigmoid(examples.peak.astype(np.float32) / _SOFTNESS)
 
 
 def _limited(slopes: Network) -> Network:

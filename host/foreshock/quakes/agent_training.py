@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from foreshock_codegen import agent
-from foreshock_codegen.agent import LEADERS, Levels, QuantizedAgent, Streams
+from foreshock_codegen.agent import LEADERS, QuantizedAgent, Site, Streams
 from foreshock_codegen.agent.formats import Floats, Ints
-from foreshock_codegen.agent.surges import onsets_of, surges_of
+from foreshock_codegen.agent.streams import NOBODY, NOTHING, agent_sources, faulty_ages
 from foreshock_codegen.cache import cached_folder, digest
 from foreshock_codegen.errors import InputError
 
@@ -24,6 +24,10 @@ _LEVELS_PER_OCTAVE = 256
 _MICRO_G = 1e-6
 _ONSET_RANGE_G = (0.0005, 0.5)  # Above the noise, and reached by enough of the earthquakes.
 _HORIZON_RANGE_S = (STEP_MS / 1000, 30.0)
+
+_DEAD_BAND = 128  # Half an octave at the onset level, and wider than the noise far below it.
+_HEARTBEAT_STEPS = 40
+_LAG_STEPS = 12  # A wave takes some seconds from one station to the next.
 
 _STEPS = 400
 _STATIONS = 8
@@ -37,6 +41,21 @@ def level_of(acceleration_g: float) -> int:
     return round(_LEVELS_PER_OCTAVE * math.log2(max(acceleration_g / _MICRO_G, 1.0)))
 
 
+def quake_site(*, onset_g: float = 0.01, clear_g: float = 0.003, horizon_s: float = 4.0) -> Site:
+    """Every station's site data, for the agent that was trained with the same settings."""
+    _check_range("onset_g", onset_g, *_ONSET_RANGE_G)
+    _check_range("clear_g", clear_g, _MICRO_G, onset_g)
+    _check_range("horizon_s", horizon_s, *_HORIZON_RANGE_S)
+    return Site(
+        onset_level=level_of(onset_g),
+        clear_level=level_of(clear_g),
+        horizon=round(horizon_s * 1000 / STEP_MS),
+        dead_band=_DEAD_BAND,
+        heartbeat=_HEARTBEAT_STEPS,
+        lags=(_LAG_STEPS,) * LEADERS,
+    )
+
+
 def train_quake_agent(
     *,
     onset_g: float = 0.01,
@@ -47,27 +66,21 @@ def train_quake_agent(
     progress: Callable[[float], None] | None = None,
 ) -> QuantizedAgent:
     """The agent that predicts `onset_g` within `horizon_s`, from the cache if it is there."""
-    _check_range("onset_g", onset_g, *_ONSET_RANGE_G)
-    _check_range("clear_g", clear_g, _MICRO_G, onset_g)
-    _check_range("horizon_s", horizon_s, *_HORIZON_RANGE_S)
+    site = quake_site(onset_g=onset_g, clear_g=clear_g, horizon_s=horizon_s)
     _check_range("seed", seed, 0, math.inf)
-    levels = Levels(level_of(onset_g), level_of(clear_g))
-    horizon_steps = round(horizon_s * 1000 / STEP_MS)
 
     def train(folder: Path) -> None:
         rng = np.random.default_rng(seed)
         model = agent.train_agent(
-            *(synthetic_streams(count, levels, rng) for count in _NETWORKS),
-            levels=levels,
+            *(synthetic_streams(count, site, rng) for count in _NETWORKS),
             step_ms=STEP_MS,
-            horizon_steps=horizon_steps,
             hidden=hidden,
             seed=seed,
             progress=progress,
         )
         agent.save_agent(model, folder / "agent.json")
 
-    key = digest([repr((levels, horizon_steps, hidden, seed)), np.__version__, *_training_code()])
+    key = digest([repr((site, hidden, seed)), np.__version__, *_training_code()])
     model = agent.load_agent(cached_folder("agent", key, train) / "agent.json")
     if progress:
         progress(1.0)
@@ -85,11 +98,12 @@ def _check_range(name: str, value: float, low: float, high: float) -> None:
 
 def _training_code() -> list[bytes]:
     package = Path(agent.__file__).parent
-    files = [Path(__file__), *sorted(package.glob("*.py")), *sorted(package.glob("*/*.j2"))]
-    return [file.read_bytes() for file in files]
+    files = [Path(__file__), *sorted(package.glob("*.py")), *sorted(package.glob("*/*.[chj]*"))]
+    sources = [file.read_bytes() for file in files if "__pycache__" not in file.parts]
+    return sources + [text.encode() for text in agent_sources().values()]
 
 
-def synthetic_streams(networks: int, levels: Levels, rng: np.random.Generator) -> Streams:
+def synthetic_streams(networks: int, site: Site, rng: np.random.Generator) -> Streams:
     """What every station of some random networks measures and hears in 100 s."""
     spacing_km = _log_uniform(rng, 5, 60, (networks, 1))
     width_km = spacing_km * math.sqrt(_STATIONS)
@@ -103,7 +117,7 @@ def synthetic_streams(networks: int, levels: Levels, rng: np.random.Generator) -
         power += (happens * site_gain * _shaking_g(places_km, width_km, rng)) ** 2
     peak_g = np.sqrt(power) * _scatter(rng, _uniform(rng, 0.05, 0.15, (networks, 1)), power.shape)
     level = np.rint(_LEVELS_PER_OCTAVE * np.log2(peak_g / _MICRO_G)).clip(0).astype(np.int16)
-    return _deliver_onsets(level.reshape(_STEPS, -1), _nearest(places_km), levels, rng)
+    return _linked(level.reshape(_STEPS, -1), _nearest(places_km), site, rng)
 
 
 def _noise_g(networks: int, rng: np.random.Generator) -> Floats:
@@ -166,23 +180,14 @@ def _nearest(places_km: Floats) -> Ints:
     return np.reshape(first_nodes + stations, (-1, LEADERS))
 
 
-def _deliver_onsets(
-    level: Ints, leaders: Ints, levels: Levels, rng: np.random.Generator
-) -> Streams:
-    """Some messages are late or lost, some leaders dead, and some nodes have too few."""
+def _linked(level: Ints, leaders: Ints, site: Site, rng: np.random.Generator) -> Streams:
+    """Some nodes have too few leaders, and most links are a step slow on top of their faults."""
     nodes = len(leaders)
     filled_slots = rng.choice(LEADERS + 1, (nodes, 1), p=(0.05, 0.05, 0.05, 0.85))
-    working = (np.arange(LEADERS) < filled_slots) & (rng.random(leaders.shape) > 0.05)
-    sent, node, slot = np.nonzero(onsets_of(surges_of(level, levels))[:, leaders] & working)
-    arrival = sent + rng.geometric(0.7, len(sent))
-    arrives = (arrival < _STEPS) & (rng.random(len(sent)) > 0.05)
-
-    heard = np.zeros((_STEPS, nodes, LEADERS), np.bool_)
-    heard_level = np.zeros(heard.shape, np.int16)
-    where = arrival[arrives], node[arrives], slot[arrives]
-    heard[where] = True
-    heard_level[where] = level[sent, leaders[node, slot]][arrives]
-    return Streams(level, heard, heard_level)
+    slots = np.where(np.arange(LEADERS) < filled_slots, leaders, NOBODY)
+    ages = faulty_ages(level.shape, rng, 0.15)
+    ages += (ages != NOTHING) & (rng.random(leaders.shape) < 0.7)
+    return Streams(level, (site,) * nodes, slots, ages)
 
 
 def _uniform(rng: np.random.Generator, low: float, high: float, shape: tuple[int, ...]) -> Floats:
