@@ -10,6 +10,7 @@ ENTRY(fs_reset)
 
 fs_settings_start = ORIGIN(EEPROM);
 fs_settings_end = fs_settings_start + 512;
+fs_storage_start = ORIGIN(EEPROM) + 3K; /* the second bank */
 
 SECTIONS
 {

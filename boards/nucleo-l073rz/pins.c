@@ -1,6 +1,9 @@
+#include "app/board.h"
 #include "nucleo.h"
 #include "stm32l073.h"
 
+#define WARNING_PIN 5U /* of port A: D13, and the green LED */
+#define MODE_OUTPUT 1U
 #define MODE_ALTERNATE 2U
 #define SPEED_MEDIUM 1U
 #define PULL_UP 1U
@@ -16,4 +19,13 @@ void fs_pin_connect(uint32_t port, uint32_t pin, uint32_t function, fs_pin_drive
     set_field(&GPIO_PUPDR(port), pin, 2, PULL_UP);
     set_field(&GPIO_AFR(port, pin), pin % 8, 4, function);
     set_field(&GPIO_MODER(port), pin, 2, MODE_ALTERNATE); /* last, so that the pin never glitches */
+}
+
+void fs_warning_start(void) {
+    fs_clocks_enable(&RCC_IOPENR, RCC_IOPENR_IOPAEN);
+    set_field(&GPIO_MODER(GPIOA_BASE), WARNING_PIN, 2, MODE_OUTPUT);
+}
+
+void fs_board_set_warning(bool on) {
+    GPIO_BSRR(GPIOA_BASE) = 1U << (on ? WARNING_PIN : GPIO_BSRR_BR0_Pos + WARNING_PIN);
 }

@@ -3,6 +3,7 @@
 #ifndef FS_APP_BOARD_H
 #define FS_APP_BOARD_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -35,5 +36,17 @@ void fs_board_uart_write(const uint8_t *bytes, size_t size);
  * and fail with FS_NO_DEVICE if it is refused or FS_TIMEOUT if the bus stalls. */
 FS_CHECKED fs_status fs_board_i2c_read(uint8_t address, uint8_t reg, uint8_t *out, uint8_t size);
 FS_CHECKED fs_status fs_board_i2c_write(uint8_t address, uint8_t reg, uint8_t value);
+
+/* Start the analog input once, which takes a few ticks. A reading waits for its conversion. */
+void fs_board_analog_start(void);
+FS_CHECKED fs_status fs_board_analog_read(uint32_t *input_uv);
+
+void fs_board_set_warning(bool on);
+
+/* Words that outlast a reset and a new image: enough for store/slots.h. Read and write them only
+ * after fs_board_storage_idle() has returned true, and ask again after each write. None waits. */
+const uint32_t *fs_board_storage(void);
+bool fs_board_storage_idle(void);
+void fs_board_storage_write(size_t index, uint32_t word);
 
 #endif

@@ -2,11 +2,13 @@
 #include "app/board.h"
 #include "drivers/adxl355.h"
 #include "node/node.h"
+#include "store/slots.h"
 
 #define CHUNK_BYTES 64U
 
 static fs_node node;
 static fs_adxl355 sensor;
+static fs_slots slots;
 
 /* A node without settings has no name to speak under, so it stays silent until it has some. */
 static void await_settings(void) {
@@ -17,7 +19,15 @@ static void await_settings(void) {
     }
 }
 
-static void sense(void) {
+static void read_gauge(void) {
+    uint32_t input_uv = 0;
+    if (fs_board_analog_read(&input_uv) != FS_OK) {
+        input_uv = UINT32_MAX; /* out of any range, so the step is reported as missing */
+    }
+    fs_node_analog(&node, input_uv, fs_board_now_ms());
+}
+
+static void read_accelerometer(void) {
     /* Static, like the chunks below, to keep it off the stack under the core's deepest calls. */
     static fs_adxl355_reading readings[FS_ADXL355_BATCH];
     const size_t count = fs_adxl355_poll(&sensor, fs_board_now_ms(), readings);
@@ -50,15 +60,42 @@ static void transmit(uint32_t now_ms) {
     }
 }
 
+/* A word a tick, so that the loop never waits for the storage. */
+static void save(uint32_t now_ms) {
+    if (!fs_board_storage_idle()) {
+        return;
+    }
+    if (fs_slots_ready(&slots, now_ms)) {
+        const size_t size = fs_node_offer(&node, fs_slots_block(&slots), FS_SLOT_CAPACITY);
+        fs_slots_save(&slots, size, now_ms);
+    }
+    fs_slots_write write;
+    if (fs_slots_next(&slots, fs_board_storage(), &write)) {
+        fs_board_storage_write(write.index, write.word);
+    }
+}
+
 _Noreturn void fs_app_run(void) {
     await_settings();
-    fs_adxl355_init(&sensor, FS_ADXL355_ADDRESS_ASEL_LOW);
+    fs_node_restore(&node, fs_slots_block(&slots), fs_slots_open(&slots, fs_board_storage()));
+    const bool is_gauge = fs_node_is_gauge(&node);
+    if (is_gauge) {
+        fs_board_analog_start();
+    } else {
+        fs_adxl355_init(&sensor, FS_ADXL355_ADDRESS_ASEL_LOW);
+    }
     for (;;) {
-        sense();
+        if (is_gauge) {
+            read_gauge();
+        } else {
+            read_accelerometer();
+        }
         const uint32_t now_ms = fs_board_now_ms();
         receive(now_ms);
         fs_node_tick(&node, now_ms);
+        fs_board_set_warning(fs_node_warns(&node));
         transmit(now_ms);
+        save(now_ms);
         fs_board_await_tick();
     }
 }

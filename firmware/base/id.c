@@ -65,3 +65,17 @@ void fs_id_write_hex(fs_writer *writer, const fs_id *id, unsigned digits) {
         fs_write_uint(writer, (uint8_t)"0123456789abcdef"[fs_id_digit(id, i)], 1);
     }
 }
+
+fs_id_list fs_id_list_read(fs_reader *reader, size_t count) {
+    return (fs_id_list){.packed = fs_read_span(reader, count * sizeof(fs_id))};
+}
+
+fs_id fs_id_list_at(fs_id_list list, size_t index) {
+    if (list.array != NULL) {
+        return list.array[index];
+    }
+    fs_id id;
+    fs_reader reader = fs_reader_on(list.packed + index * sizeof id, sizeof id);
+    fs_id_read(&reader, &id);
+    return id;
+}

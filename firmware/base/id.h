@@ -11,6 +11,12 @@ typedef struct {
     uint32_t word[FS_ID_WORDS]; /* most significant first */
 } fs_id;
 
+/* Ids that someone else holds: in an array, or else still packed in a frame. */
+typedef struct {
+    const fs_id *array;
+    const uint8_t *packed;
+} fs_id_list;
+
 bool fs_id_equal(const fs_id *a, const fs_id *b);
 bool fs_id_less(const fs_id *a, const fs_id *b);
 /* How far `to` lies clockwise of `from`. */
@@ -24,5 +30,9 @@ unsigned fs_id_shared_digits(const fs_id *a, const fs_id *b);
 void fs_id_read(fs_reader *reader, fs_id *id);
 void fs_id_write(fs_writer *writer, const fs_id *id);
 void fs_id_write_hex(fs_writer *writer, const fs_id *id, unsigned digits);
+
+/* Steps over `count` ids. The list is valid as long as the reader's bytes are. */
+fs_id_list fs_id_list_read(fs_reader *reader, size_t count);
+fs_id fs_id_list_at(fs_id_list list, size_t index);
 
 #endif

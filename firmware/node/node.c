@@ -1,25 +1,16 @@
 #include "node/node.h"
 
 #include "base/timing.h"
+#include "node/gauging.h"
 #include "node/sensing.h"
+#include "node/warning.h"
 #include "store/settings.h"
 
 #define HEALTH_EVERY_MS 10000U
 
-_Static_assert(FS_WIRE_SETTINGS_MAX_LEADERS <= FS_AGENT_LEADERS, "the agent hears every leader");
-
 static bool send_to_node(void *context, const fs_id *to, const fs_message *message) {
     fs_node *node = context;
     return fs_uplink_to_node(&node->uplink, to, message) == FS_OK;
-}
-
-static void hear_onset(fs_node *node, const fs_message *message) {
-    for (unsigned slot = 0; slot < node->settings.leaders_count; slot++) {
-        if (fs_id_equal(&node->settings.leaders[slot], &message->sender)) {
-            fs_agent_hear(&node->agent, slot, message->as.onset.level);
-            node->health.onsets_heard++;
-        }
-    }
 }
 
 /* A frame has come over the overlay: on a topic that we follow, or for a key that we own. */
@@ -28,8 +19,8 @@ static void deliver(void *context, const uint8_t *frame, size_t size) {
     fs_message message;
     if (fs_wire_decode(&message, frame, size) != FS_OK) {
         node->health.malformed++;
-    } else if (message.kind == FS_WIRE_ONSET) {
-        hear_onset(node, &message);
+    } else if (message.kind == FS_WIRE_NEWS) {
+        fs_warning_hear(node, &message.sender, &message.as.news);
     } else if (message.kind == FS_WIRE_ZONE_PICK) {
         fs_sensing_report(node, &message, FS_MQTT_BEST_EFFORT);
     }
@@ -40,7 +31,8 @@ fs_status fs_node_init(fs_node *node, const uint8_t *settings, size_t size, uint
     const fs_wire_settings *own = &node->settings;
     fs_status status = fs_settings_read(&node->settings, settings, size);
     if (status == FS_OK) {
-        status = fs_detector_init(&node->detector, own);
+        status = fs_node_is_gauge(node) ? fs_meter_init(&node->sensor.meter, own)
+                                        : fs_detector_init(&node->sensor.detector, own);
     }
     for (unsigned i = 0; status == FS_OK && i < own->leaders_count; i++) {
         status = fs_multicast_subscribe(&node->multicast, &own->leaders[i], now_ms);
@@ -48,11 +40,18 @@ fs_status fs_node_init(fs_node *node, const uint8_t *settings, size_t size, uint
     if (status != FS_OK) {
         return status;
     }
-    fs_agent_init(&node->agent, &fs_lstm_trained,
-                  (fs_agent_levels){own->onset_level, own->clear_level});
+    fs_warning_init(node);
     fs_uplink_init(&node->uplink, own, now_ms);
     fs_overlay_init(&node->overlay, &own->id, (fs_overlay_port){send_to_node, deliver, node});
     return FS_OK;
+}
+
+static void on_time(fs_node *node, const fs_wire_time_reply *reply, uint32_t now_ms) {
+    const bool was_set = node->clock.is_set;
+    fs_clock_answer(&node->clock, reply->local_ms, reply->time_ms, now_ms);
+    if (fs_node_is_gauge(node) && node->clock.is_set != was_set) {
+        fs_meter_restart(&node->sensor.meter);
+    }
 }
 
 static void on_frame(fs_node *node, fs_span frame, uint32_t now_ms) {
@@ -60,8 +59,7 @@ static void on_frame(fs_node *node, fs_span frame, uint32_t now_ms) {
     if (fs_wire_decode(&message, frame.bytes, frame.size) != FS_OK) {
         node->health.malformed++;
     } else if (message.kind == FS_WIRE_TIME_REPLY) {
-        const fs_wire_time_reply *reply = &message.as.time_reply;
-        fs_clock_answer(&node->clock, reply->local_ms, reply->time_ms, now_ms);
+        on_time(node, &message.as.time_reply, now_ms);
     } else if (message.kind == FS_WIRE_SUBSCRIBE || message.kind == FS_WIRE_MULTICAST) {
         fs_multicast_receive(&node->multicast, &node->overlay, &message, now_ms);
     } else {
@@ -89,14 +87,20 @@ void fs_node_receive(fs_node *node, const uint8_t *bytes, size_t size, uint32_t 
     }
 }
 
+static bool is_listening(const fs_node *node, uint32_t now_ms) {
+    return fs_node_is_gauge(node) ? node->sensor.meter.is_live
+                                  : fs_detector_listening(&node->sensor.detector, now_ms);
+}
+
 static void report_health(fs_node *node, uint32_t now_ms) {
-    node->health.listening = fs_detector_listening(&node->detector, now_ms);
+    node->health.listening = is_listening(node, now_ms);
     fs_message message = {
         .kind = FS_WIRE_HEALTH, .sender = node->settings.id, .as.health = node->health};
     fs_wire_health *health = &message.as.health;
     health->lat_e7 = node->settings.lat_e7;
     health->lon_e7 = node->settings.lon_e7;
     health->leaves = node->overlay.routes.leaf_count;
+    health->fallbacks = node->agent.fallbacks;
     health->dropped += node->multicast.refused;
     health->malformed += node->uplink.mqtt.malformed;
     const bool sent = fs_uplink_to_gateway(&node->uplink, &message, FS_MQTT_BEST_EFFORT) == FS_OK;
@@ -111,6 +115,10 @@ static void ask_time(fs_node *node, uint32_t now_ms) {
 void fs_node_tick(fs_node *node, uint32_t now_ms) {
     fs_mqtt_tick(&node->uplink.mqtt, now_ms);
     fs_sensing_send_held_picks(node, now_ms);
+    if (fs_node_is_gauge(node)) {
+        fs_gauging_send_held_readings(node);
+    }
+    fs_warning_tick(node, now_ms);
     fs_clock_tick(&node->clock, now_ms);
     if (!node->uplink.mqtt.online) {
         return;
@@ -122,7 +130,7 @@ void fs_node_tick(fs_node *node, uint32_t now_ms) {
     }
     /* The gateway counts a listening station's silence as evidence, so a change is news. */
     if (fs_due(now_ms, node->health_ms) ||
-        fs_detector_listening(&node->detector, now_ms) != (node->health.listening != 0)) {
+        is_listening(node, now_ms) != (node->health.listening != 0)) {
         report_health(node, now_ms);
     }
     fs_overlay_tick(&node->overlay, now_ms);

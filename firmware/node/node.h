@@ -8,6 +8,7 @@
 #include "agent/agent.h"
 #include "clock/clock.h"
 #include "detector/detector.h"
+#include "meter/meter.h"
 #include "multicast/multicast.h"
 #include "node/uplink.h"
 
@@ -27,6 +28,14 @@ typedef struct {
     uint32_t shaking_ms; /* when the next report is due */
 } fs_reports;
 
+typedef struct {
+    int64_t time_ms; /* of the agent's step, if `is_dated` */
+    uint32_t predict_ms;
+    bool is_dated;
+    bool owes_prediction;
+    bool alert;
+} fs_warning;
+
 /* Its fields are private. */
 typedef struct {
     fs_wire_settings settings;
@@ -34,8 +43,12 @@ typedef struct {
     fs_overlay overlay;
     fs_multicast multicast;
     fs_clock clock;
-    fs_detector detector;
+    union {
+        fs_detector detector;
+        fs_meter meter; /* in a gauge */
+    } sensor;
     fs_agent agent;
+    fs_warning warning;
     fs_reports reports;
     fs_wire_health health;
     uint32_t health_ms;
@@ -44,6 +57,11 @@ typedef struct {
 /* `settings` is a stored block (store/settings.h), read only during the call. */
 FS_CHECKED fs_status fs_node_init(fs_node *node, const uint8_t *settings, size_t size,
                                   uint32_t now_ms);
+/* Whether the settings ask for the analog input rather than the accelerometer. A node ignores
+ * samples of the other kind. */
+bool fs_node_is_gauge(const fs_node *node);
+/* Call about every 10 ms. */
+void fs_node_analog(fs_node *node, uint32_t input_uv, uint32_t at_ms);
 /* `at_ms` is when the sample was measured. Gaps are allowed. */
 void fs_node_sample(fs_node *node, const fs_sample *sample, uint32_t at_ms);
 /* Bytes from the broker, in any fragments. */
@@ -52,5 +70,13 @@ void fs_node_receive(fs_node *node, const uint8_t *bytes, size_t size, uint32_t 
 void fs_node_tick(fs_node *node, uint32_t now_ms);
 /* Fills `out` with bytes for the broker, and returns how many. */
 size_t fs_node_transmit(fs_node *node, uint8_t *out, size_t capacity, uint32_t now_ms);
+/* The level for the warning pin. */
+bool fs_node_warns(const fs_node *node);
+
+/* If the agent has learned enough to be worth saving, writes it to `block` and returns its size;
+ * else 0. Ask only when it can be stored, since it is offered once. */
+size_t fs_node_offer(fs_node *node, uint8_t *block, size_t capacity);
+/* Call after init with the last block stored. One for another model or site is ignored. */
+void fs_node_restore(fs_node *node, const uint8_t *block, size_t size);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/timing.h"
 #include "generated/zones.h"
+#include "node/warning.h"
 
 #define SHAKING_EVERY_MS 1000U
 #define MS_PER_S 1000
@@ -83,11 +84,11 @@ static void on_pick(fs_node *node, uint32_t at_ms) {
         node->health.dropped++;
     }
     reports->held[reports->held_count++] =
-        (fs_held_pick){at_ms, fs_trigger_ratio_q8(&node->detector.trigger)};
+        (fs_held_pick){at_ms, fs_trigger_ratio_q8(&node->sensor.detector.trigger)};
     reports->pick_ms = at_ms;
     reports->shaking_ms = at_ms + SHAKING_EVERY_MS;
     node->health.picks++;
-    fs_detector_reset_peaks(&node->detector);
+    fs_detector_reset_peaks(&node->sensor.detector);
 }
 
 /* Each report repeats what the last one said, so only the final one needs to be durable. */
@@ -97,43 +98,27 @@ static void report_shaking(fs_node *node, uint32_t at_ms, bool final) {
     if (reports->held_count > 0) {
         return; /* the gateway has yet to hear of the pick */
     }
-    const fs_peaks peaks = fs_detector_peaks(&node->detector);
+    const fs_peaks peaks = fs_detector_peaks(&node->sensor.detector);
     fs_message message = {.kind = FS_WIRE_SHAKING,
                           .as.shaking = {reports->pick_utc_ms, at_ms - reports->pick_ms,
                                          peaks.acceleration_ug, peaks.velocity_um_s}};
     fs_sensing_report(node, &message, final ? FS_MQTT_DURABLE : FS_MQTT_BEST_EFFORT);
 }
 
-static void on_level(fs_node *node, int16_t level, uint32_t at_ms) {
-    const fs_agent_outcome outcome = fs_agent_step(&node->agent, level);
-    /* Neighbours need no time to act on an onset, so it goes out even before the clock is set. */
-    const int64_t time_ms = node->clock.is_set ? fs_clock_utc(&node->clock, at_ms) : 0;
-    fs_message message = {.sender = node->settings.id};
-    if (outcome.onset) {
-        message.kind = FS_WIRE_ONSET;
-        message.as.onset = (fs_wire_onset){time_ms, level};
-        fs_multicast_publish(&node->multicast, &node->overlay, &message);
-    } else if (outcome.warning) {
-        message.kind = FS_WIRE_PREDICTION;
-        message.as.prediction = (fs_wire_prediction){time_ms, outcome.probability};
-    } else {
+void fs_node_sample(fs_node *node, const fs_sample *sample, uint32_t at_ms) {
+    if (fs_node_is_gauge(node)) {
         return;
     }
-    if (node->clock.is_set) {
-        fs_sensing_report(node, &message, FS_MQTT_BEST_EFFORT);
-    }
-}
-
-void fs_node_sample(fs_node *node, const fs_sample *sample, uint32_t at_ms) {
-    const fs_detection found = fs_detector_step(&node->detector, sample, at_ms);
+    const fs_detection found = fs_detector_step(&node->sensor.detector, sample, at_ms);
     node->health.samples++;
     if (found.pick) {
         on_pick(node, at_ms);
     } else if (found.ended ||
-               (node->detector.trigger.on && fs_due(at_ms, node->reports.shaking_ms))) {
+               (node->sensor.detector.trigger.on && fs_due(at_ms, node->reports.shaking_ms))) {
         report_shaking(node, at_ms, found.ended);
     }
     if (found.has_level) {
-        on_level(node, found.level, at_ms);
+        /* These steps are not aligned between nodes, so waiting for news would gain nothing. */
+        fs_warning_step(node, found.level, fs_clock_utc(&node->clock, at_ms), at_ms);
     }
 }

@@ -54,10 +54,18 @@ static bool send_leaves(fs_overlay *overlay, const fs_id *to, bool welcome, fs_m
     scratch->kind = FS_WIRE_PEERS;
     scratch->as.peers.welcome = welcome;
     scratch->as.peers.ids_count = routes->leaf_count;
-    for (unsigned i = 0; i < routes->leaf_count; i++) {
-        scratch->as.peers.ids[i] = routes->leaves[i];
-    }
+    scratch->as.peers.ids = (fs_id_list){.array = routes->leaves};
     return fs_overlay_send(overlay, to, scratch);
+}
+
+/* Not inlined, or the row would lie on the stack under every message that is received. */
+__attribute__((noinline)) static void send_row(fs_overlay *overlay, const fs_id *joiner) {
+    const fs_routes *routes = &overlay->routes;
+    fs_id row[FS_TABLE_COLUMNS];
+    const uint8_t count = fs_routes_row(routes, fs_id_shared_digits(&routes->self, joiner), row);
+    fs_message message = {.kind = FS_WIRE_PEERS,
+                          .as.peers = {.ids_count = count, .ids.array = row}};
+    (void)fs_overlay_send(overlay, joiner, &message);
 }
 
 static void on_beacon(fs_overlay *overlay, const fs_id *sender, uint32_t now_ms) {
@@ -87,12 +95,7 @@ static void on_join(fs_overlay *overlay, fs_message *message) {
     } else if (join.hops < FS_MAX_HOPS) {
         message->as.join.hops++;
         (void)fs_overlay_send(overlay, next, message);
-
-        const unsigned row = fs_id_shared_digits(&routes->self, &join.joiner);
-        message->kind = FS_WIRE_PEERS;
-        message->as.peers.welcome = false;
-        message->as.peers.ids_count = fs_routes_row(routes, row, message->as.peers.ids);
-        (void)fs_overlay_send(overlay, &join.joiner, message);
+        send_row(overlay, &join.joiner);
     }
     learn(overlay, &join.joiner);
 }
@@ -100,7 +103,8 @@ static void on_join(fs_overlay *overlay, fs_message *message) {
 static void on_peers(fs_overlay *overlay, const fs_message *message) {
     learn(overlay, &message->sender);
     for (unsigned i = 0; i < message->as.peers.ids_count; i++) {
-        learn(overlay, &message->as.peers.ids[i]);
+        const fs_id peer = fs_id_list_at(message->as.peers.ids, i);
+        learn(overlay, &peer);
     }
     if (message->as.peers.welcome) {
         overlay->join_attempts_left = 0;

@@ -1,16 +1,6 @@
 #include "store/settings.h"
 
-/* As zlib computes it. Bit by bit, since it runs once and a table would take 1 KB. */
-static uint32_t crc32(const uint8_t *bytes, size_t size) {
-    uint32_t crc = UINT32_MAX;
-    for (size_t i = 0; i < size; i++) {
-        crc ^= bytes[i];
-        for (unsigned bit = 0; bit < 8; bit++) {
-            crc = crc >> 1 ^ (crc & 1U ? 0xEDB88320U : 0);
-        }
-    }
-    return ~crc;
-}
+#include "store/crc.h"
 
 fs_status fs_settings_read(fs_wire_settings *settings, const uint8_t *block, size_t size) {
     fs_reader reader = fs_reader_on(block, size);
@@ -20,7 +10,7 @@ fs_status fs_settings_read(fs_wire_settings *settings, const uint8_t *block, siz
     fs_reader fields = fs_reader_on(fs_read_span(&reader, length), length);
     const size_t covered = size - reader.left;
     const uint64_t crc = fs_read_uint(&reader, 4);
-    if (reader.failed || magic != FS_SETTINGS_MAGIC || crc != crc32(block, covered)) {
+    if (reader.failed || magic != FS_SETTINGS_MAGIC || crc != fs_crc32(block, covered)) {
         return FS_MALFORMED;
     }
     if (version != FS_SETTINGS_VERSION) {

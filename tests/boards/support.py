@@ -11,6 +11,7 @@ ECHO, SAMPLES = b"E", b"S"
 BOOT = b"boot"
 
 _NODE_HEADER = """\
+#include <stdbool.h>
 #include <stddef.h>
 #include "base/sample.h"
 #include "base/status.h"
@@ -20,11 +21,20 @@ void fs_node_sample(fs_node *, const fs_sample *, uint32_t);
 void fs_node_receive(fs_node *, const uint8_t *, size_t, uint32_t);
 void fs_node_tick(fs_node *, uint32_t);
 size_t fs_node_transmit(fs_node *, uint8_t *, size_t, uint32_t);
+#define fs_node_is_gauge(node) false
+#define fs_node_warns(node) false
+#define fs_node_analog(node, input_uv, at_ms) (void)(input_uv)
+#define fs_node_offer(node, block, capacity) 0
+#define fs_node_restore(node, block, size) (void)(size)
 """
 
 
 def echo_image(extra=None):
-    no_core = {name: "typedef int empty;\n" for name in core_sources() if name.endswith(".c")}
+    no_core = {
+        name: "typedef int empty;\n"
+        for name in core_sources()
+        if name.endswith(".c") and name not in {"base/bytes.c", "store/crc.c", "store/slots.c"}
+    }
     echo = {
         "node/node.h": _NODE_HEADER,
         "generated/echo_core.c": Path(__file__).with_name("echo_core.c").read_text(),

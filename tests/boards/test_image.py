@@ -61,7 +61,7 @@ def test_a_compiler_error_is_passed_on():
         echo_image({"generated/broken.c": "not C"})
 
 
-def test_the_image_does_not_depend_on_where_it_is_built(tmp_path, monkeypatch):
-    usual = echo_image().elf.read_bytes()
+def test_the_programmed_bytes_do_not_depend_on_where_they_are_built(tmp_path, monkeypatch):
+    usual = echo_image().contents
     monkeypatch.setenv("FORESHOCK_CACHE", str(tmp_path / "другой cache"))
-    assert echo_image().elf.read_bytes() == usual
+    assert echo_image().contents == usual

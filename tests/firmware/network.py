@@ -33,13 +33,13 @@ def shaking(seconds, *starts_s, size_g=0.05):
 
 
 class Network:
-    def __init__(self, fleet, bridge, client, boot_ms):
+    def __init__(self, fleet, bridge, client, boot_ms, settings, sources):
         self.fleet = fleet
         self.names = list(fleet.spec.nodes)
         self.ids = [fleet.id_of(name) for name in self.names]
         self.topics = wire.Topics(fleet.spec.name)
-        settings = [build.node_settings(fleet, name) for name in self.names]
-        self.nodes = Simulator(load_core(generated_sources()), settings, boot_ms)
+        settings = settings or [build.node_settings(fleet, name) for name in self.names]
+        self.nodes = Simulator(load_core(sources or generated_sources()), settings, boot_ms)
         self.bridge, self.client = bridge, client
         self.inbox = client.subscribe([self.topics.uplink], qos=0).inbox
         self.heard = []
@@ -91,10 +91,10 @@ class Network:
 
 
 @contextmanager
-def open_network(fleet, boot_ms=0):
+def open_network(fleet, boot_ms=0, settings=None, sources=None):
     with (
         start_broker() as broker,
         Bridge(broker, len(fleet.spec.nodes)) as bridge,
         MqttConnection(broker.host, broker.port, "test") as client,
     ):
-        yield Network(fleet, bridge, client, boot_ms)
+        yield Network(fleet, bridge, client, boot_ms, settings, sources)

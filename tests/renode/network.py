@@ -46,12 +46,13 @@ class Network:
         downlinks, self._downlinks = self._downlinks, [b""] * len(uplinks)
         return downlinks
 
-    def reports(self, kind):
-        """The messages that reached the gateway on .../up/NODE/`kind`."""
+    def reports(self, kind, sender=None):
+        """The messages that reached the gateway on .../up/NODE/`kind`, from any node or one."""
         return [
             wire.decode(payload).message
             for topic, payload in self.published
             if topic.split("/")[2::2] == ["up", kind]
+            and sender in (None, wire.decode(payload).sender)
         ]
 
     def _next_packet(self, node):

@@ -53,8 +53,9 @@ def run_suites(suites=(), results=RESULTS):
 
 def _stage(work):
     board = load_board(BOARD)
-    model = Path(foreshock.emulate.renode.__file__).with_name("ADXL355.cs")
-    for path in (model, board.platform, build_image(board, generated_sources()).elf):
+    folder = Path(foreshock.emulate.renode.__file__).parent
+    models = (folder / "ADXL355.cs", folder / "AnalogInput.cs")
+    for path in (*models, board.platform, build_image(board, generated_sources()).elf):
         shutil.copy(path, work)
 
 

@@ -13,6 +13,10 @@ STEP_MS = 20
 
 BAUD_RATE = 115_200
 
+ADC_VOLTS = 3.3
+ADC_COUNTS = 4095
+"""The analog input's full scale, in volts and in counts."""
+
 
 class Nodes(Protocol):
     """A fleet that was switched on at virtual time zero, and runs only inside `step`."""
@@ -23,6 +27,18 @@ class Nodes(Protocol):
         Row i since the start belongs to time i / SAMPLE_RATE_HZ. A row of NaN is a gap, in which
         the sensor converts nothing.
         """
+
+    def feed_volts(self, node: int, volts: NDArray[np.float64], row_ms: int) -> None:
+        """Append voltages, each held for `row_ms`, to what the node's analog input will see.
+
+        The first ever fed starts at time zero. NaN is 0 V, as is all time past the last.
+        """
+
+    def warning(self, node: int) -> bool:
+        """Whether the node's warning pin was high at the end of the last step."""
+
+    def reset(self, node: int) -> None:
+        """Press the node's reset button. Its storage, and what its sensors were fed, remain."""
 
     def step(self, downlinks: Sequence[bytes]) -> list[bytes]:
         """Queue bytes for each node's UART, run for STEP_MS, and return what each node sent.

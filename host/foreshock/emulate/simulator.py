@@ -1,6 +1,7 @@
 """The firmware core in this process, through cffi: no board, no driver, the same C."""
 
 from bisect import bisect_left
+from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,22 +9,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from foreshock.emulate.nodes import BAUD_RATE, SAMPLE_RATE_HZ, STEP_MS
+from foreshock.emulate.nodes import ADC_COUNTS, ADC_VOLTS, BAUD_RATE, SAMPLE_RATE_HZ, STEP_MS
 from foreshock.fleet.sources import core_sources
 from foreshock_codegen.errors import ForeshockError
 from foreshock_codegen.native import Library, Sources, load_library
 
 _DECLARATIONS = """
-    size_t fs_simulator_node_size(void);
-    int fs_node_init(void *node, const uint8_t *settings, size_t size, uint32_t now_ms);
-    size_t fs_simulator_step(void *node, uint32_t now_ms, uint32_t step_ms, const int32_t *rows,
-                             size_t row_count, const uint8_t *in, size_t in_size, uint8_t *out,
-                             size_t line_bytes);
+    size_t fs_simulator_board_size(void);
+    int fs_simulator_boot(void *board, const uint8_t *settings, size_t size, uint32_t now_ms);
+    bool fs_simulator_warns(const void *board);
+    size_t fs_simulator_step(void *board, uint32_t now_ms, uint32_t step_ms, const int32_t *rows,
+                             size_t row_count, const uint32_t *inputs_uv, const uint8_t *in,
+                             size_t in_size, uint8_t *out, size_t line_bytes);
 """
 _LINE_BYTES = BAUD_RATE // 10 * STEP_MS // 1000  # A start and a stop bit make ten to the byte.
 _COUNTS_PER_G = 256_000
 _FULL_SCALE = 2**19
 _WRAP_MS = 2**32
+_TICK_MS = 10
 
 
 def load_core(generated: Sources) -> Library:
@@ -37,13 +40,36 @@ def adxl355_micro_g(acceleration_g: NDArray[np.float64]) -> NDArray[np.int64]:
     return np.asarray(counts.astype(np.int64) * 125 >> 5)
 
 
+def adc_micro_volts(volts: NDArray[np.float64]) -> NDArray[np.int64]:
+    """What the ADC and its driver make of a voltage."""
+    counts = np.rint(np.nan_to_num(volts).clip(0, ADC_VOLTS) / ADC_VOLTS * ADC_COUNTS)
+    return np.asarray(counts.astype(np.int64) * round(ADC_VOLTS * 1e6) // ADC_COUNTS)
+
+
+class _AnalogInput:
+    def __init__(self) -> None:
+        self._fed_ms = 0
+        self._timeline: deque[tuple[int, int]] = deque()  # Until when, and how many microvolts.
+
+    def feed(self, volts: NDArray[np.float64], row_ms: int) -> None:
+        for micro_volts in adc_micro_volts(volts).tolist():
+            self._fed_ms += row_ms
+            self._timeline.append((self._fed_ms, micro_volts))
+
+    def convert(self, elapsed_ms: int) -> int:
+        while self._timeline and self._timeline[0][0] <= elapsed_ms:
+            self._timeline.popleft()
+        return self._timeline[0][1] if self._timeline else 0
+
+
 class _Node:
     def __init__(self, core: Library, settings: bytes, boot_ms: int) -> None:
         self._core = core
         self._boot_ms = boot_ms
-        self._state = core.ffi.new("uint64_t[]", -(-core.lib.fs_simulator_node_size() // 8))
-        if status := core.lib.fs_node_init(self._state, settings, len(settings), boot_ms):
-            raise ForeshockError(f"the firmware refused its settings, with status {status}")
+        self._state = core.ffi.new("uint64_t[]", -(-core.lib.fs_simulator_board_size() // 8))
+        self._settings = settings
+        self.boot(0)
+        self.analog = _AnalogInput()
         self._line_in = b""
         self._line_out = core.ffi.new("uint8_t[]", _LINE_BYTES)
         self._rows_fed = 0
@@ -51,6 +77,14 @@ class _Node:
         self._times_ms: list[int] = []
         self._rows = np.empty((0, 4), np.int32)
         self._row_pointer: Any = core.ffi.new("int32_t[]", 0)
+
+    def boot(self, elapsed_ms: int) -> None:
+        block, now_ms = self._settings, (self._boot_ms + elapsed_ms) % _WRAP_MS
+        if status := self._core.lib.fs_simulator_boot(self._state, block, len(block), now_ms):
+            raise ForeshockError(f"the firmware refused its settings, with status {status}")
+
+    def warning(self) -> bool:
+        return bool(self._core.lib.fs_simulator_warns(self._state))
 
     def feed(self, acceleration_g: NDArray[np.float64]) -> None:
         converted = np.flatnonzero(~np.isnan(acceleration_g).any(axis=1))
@@ -67,9 +101,11 @@ class _Node:
         arriving, self._line_in = line[:_LINE_BYTES], line[_LINE_BYTES:]
         first = self._taken
         self._taken = bisect_left(self._times_ms, elapsed_ms + STEP_MS, first)
+        ticks_ms = range(elapsed_ms + _TICK_MS, elapsed_ms + STEP_MS + 1, _TICK_MS)
         sent = self._core.lib.fs_simulator_step(
             *(self._state, (self._boot_ms + elapsed_ms) % _WRAP_MS, STEP_MS),
             *(self._row_pointer + 4 * first, self._taken - first),
+            list(map(self.analog.convert, ticks_ms)),
             *(arriving, len(arriving), self._line_out, _LINE_BYTES),
         )
         return bytes(self._core.ffi.buffer(self._line_out, sent)) if sent else b""
@@ -84,6 +120,15 @@ class Simulator:
 
     def feed(self, node: int, acceleration_g: NDArray[np.float64]) -> None:
         self._nodes[node].feed(acceleration_g)
+
+    def feed_volts(self, node: int, volts: NDArray[np.float64], row_ms: int) -> None:
+        self._nodes[node].analog.feed(volts, row_ms)
+
+    def warning(self, node: int) -> bool:
+        return self._nodes[node].warning()
+
+    def reset(self, node: int) -> None:
+        self._nodes[node].boot(self._elapsed_ms)
 
     def step(self, downlinks: Sequence[bytes]) -> list[bytes]:
         pairs = zip(self._nodes, downlinks, strict=True)

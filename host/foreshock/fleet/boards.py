@@ -26,6 +26,8 @@ class RenodeNames(Settings):
 
     uart: str
     sensor: str
+    analog: str
+    warning: str
 
 
 class _Description(Settings):

@@ -70,8 +70,7 @@ def node_settings(fleet: Fleet, name: str) -> bytes:
         trigger_on_q8=max(round(detector.trigger_on * 256), trigger_off_q8 + 1),
         trigger_off_q8=trigger_off_q8,
         noise_floor_ug=detector.noise_floor_ug,
-        onset_level=level_of(fleet.spec.agent.onset_g),
-        clear_level=level_of(fleet.spec.agent.clear_g),
+        site=(level_of(fleet.spec.agent.onset_g), level_of(fleet.spec.agent.clear_g)),
         leaders=tuple(map(fleet.id_of, fleet.leaders_of(name))),
     )
     return wire.encode_settings(settings)

@@ -7,6 +7,8 @@ using System.Text;
 using System.Threading;
 
 using Antmicro.Renode.Core;
+using Antmicro.Renode.Peripherals.Analog;
+using Antmicro.Renode.Peripherals.Miscellaneous;
 using Antmicro.Renode.Peripherals.Sensors;
 using Antmicro.Renode.Peripherals.UART;
 using Antmicro.Renode.PlatformDescription.UserInterface;
@@ -57,12 +59,14 @@ namespace Foreshock
             machine.LoadPlatformDescriptionFromString(ReadText());
             var line = new SerialLine(machine, (IUART)machine[ReadText()], baudRate);
             var sensor = (ADXL355)machine[ReadText()];
+            var analog = (AnalogInput)machine[ReadText()];
+            var warning = (LED)machine[ReadText()];
             for(var count = requests.ReadUInt32(); count > 0; count--)
             {
                 var address = requests.ReadUInt32();
                 machine.SystemBus.WriteBytes(ReadBlock(), (ulong)address);
             }
-            return new Node(machine, line, sensor);
+            return new Node(machine, line, sensor, analog, warning);
         }
 
         private void Pace(TimeSourceBase source)
@@ -81,6 +85,7 @@ namespace Foreshock
             if(now != TimeInterval.Empty)
             {
                 nodes.ForEach(node => replies.Write(node.Line.GiveToHost()));
+                nodes.ForEach(node => replies.Write(node.Warning.State ? 1 : 0));
             }
             AwaitStep();
         }
@@ -88,11 +93,9 @@ namespace Foreshock
         private void AwaitStep()
         {
             replies.Flush();
-            while(requests.ReadUInt32() == ReadMemoryRequest)
+            for(Request request; (request = (Request)requests.ReadUInt32()) != Request.Step;)
             {
-                var bus = nodes[requests.ReadInt32()].Machine.SystemBus;
-                WriteBlock(bus.ReadBytes((ulong)requests.ReadUInt32(), requests.ReadInt32()));
-                replies.Flush();
+                Serve(request, nodes[requests.ReadInt32()]);
             }
             // The host turns to the ptys only once its request is out, so read all of that first.
             var downlinks = nodes.ConvertAll(_ => requests.ReadInt32());
@@ -100,6 +103,27 @@ namespace Foreshock
             for(var i = 0; i < nodes.Count; i++)
             {
                 nodes[i].Line.TakeFromHost(downlinks[i]);
+            }
+        }
+
+        private void Serve(Request request, Node node)
+        {
+            switch(request)
+            {
+                case Request.ReadMemory:
+                    WriteBlock(node.Machine.SystemBus.ReadBytes((ulong)requests.ReadUInt32(), requests.ReadInt32()));
+                    replies.Flush();
+                    break;
+                case Request.FeedVolts:
+                    var rowMs = requests.ReadUInt32();
+                    for(var rows = requests.ReadInt32() / sizeof(double); rows > 0; rows--)
+                    {
+                        node.Analog.Feed(requests.ReadDouble(), rowMs);
+                    }
+                    break;
+                case Request.Reset:
+                    node.Machine.RequestReset();
+                    break;
             }
         }
 
@@ -127,8 +151,8 @@ namespace Foreshock
         private readonly TimeInterval step;
         private readonly List<Node> nodes = new List<Node>();
 
-        private const uint ReadMemoryRequest = 1;
+        private enum Request { Step, ReadMemory, FeedVolts, Reset }
 
-        private record Node(Machine Machine, SerialLine Line, ADXL355 Sensor);
+        private record Node(Machine Machine, SerialLine Line, ADXL355 Sensor, AnalogInput Analog, LED Warning);
     }
 }

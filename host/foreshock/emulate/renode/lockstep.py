@@ -2,13 +2,16 @@
 
 Numbers on the FIFOs are little-endian uint32, and a block is its length and then its bytes.
 
-    set-up       step in ms, baud rate, node count; per node: blocks of its name, platform, UART
-                 and sensor, a count, and that many pairs of an address and a block to put there
+    set-up       step in ms, baud rate, node count; per node: blocks of its name, platform, UART,
+                 accelerometer, ADC and warning pin, a count, and that many pairs of an address and
+                 a block to put there
                  -> per node: a block of its pty's path
     step         0; per node: bytes to read from its pty; per node: a block of float64 x, y, z
-                 -> per node: bytes written to its pty
+                 -> per node: bytes written to its pty; per node: its warning pin
     read memory  1, node, address, size
                  -> a block
+    feed volts   2, node, ms a row, a block of float64
+    reset        3, node
 
 Because each side is told how many bytes to expect on a pty, the host's load changes nothing.
 """
@@ -27,7 +30,7 @@ from foreshock.emulate.nodes import BAUD_RATE, STEP_MS
 from foreshock.emulate.renode.process import SILENCE_TIMEOUT_S, RenodeProcess, launch
 from foreshock.fleet.image import Image
 
-_STEP, _READ_MEMORY = range(2)
+_STEP, _READ_MEMORY, _FEED_VOLTS, _RESET = range(4)
 _STACK_PAINT = b"\xa5"
 
 
@@ -55,6 +58,7 @@ class RenodeNodes:
         self._nodes = nodes
         self._ports = ports
         self._unsent_motion = [bytearray() for _ in nodes]
+        self._warnings = (0,) * len(nodes)
 
     @property
     def pid(self) -> int:
@@ -64,6 +68,16 @@ class RenodeNodes:
         if acceleration_g.ndim != 2 or acceleration_g.shape[1] != 3:
             raise ValueError(f"expected rows of x, y, z, not the shape {acceleration_g.shape}")
         self._unsent_motion[node] += acceleration_g.astype("<f8").tobytes()
+
+    def feed_volts(self, node: int, volts: NDArray[np.float64], row_ms: int) -> None:
+        rows = _block(volts.astype("<f8").tobytes())
+        self._renode.send(_numbers(_FEED_VOLTS, node, row_ms) + rows)
+
+    def warning(self, node: int) -> bool:
+        return bool(self._warnings[node])
+
+    def reset(self, node: int) -> None:
+        self._renode.send(_numbers(_RESET, node))
 
     def step(self, downlinks: Sequence[bytes]) -> list[bytes]:
         if len(downlinks) != len(self._nodes):
@@ -76,6 +90,7 @@ class RenodeNodes:
                 if data:
                     port.write(data)
             sizes = _receive_numbers(self._renode, len(self._ports))
+            self._warnings = _receive_numbers(self._renode, len(self._ports))
             uplinks = [port.read(size) for port, size in zip(self._ports, sizes, strict=True)]
         except serial.SerialException as error:
             raise self._renode.failure(f"stopped serving a serial port ({error})") from error
@@ -106,7 +121,8 @@ def _describe(index: int, node: RenodeNode) -> bytes:
     # The name only labels the log; the index keeps it unique.
     name = f"{index}:{node.name}"
     platform = board.platform.read_text(encoding="utf-8")
-    texts = (name, platform, board.renode.uart, board.renode.sensor)
+    parts = board.renode
+    texts = (name, platform, parts.uart, parts.sensor, parts.analog, parts.warning)
     memory = {
         **image.contents,
         image.settings.start: node.settings,

@@ -19,7 +19,7 @@ SILENCE_TIMEOUT_S = 300.0
 
 _LIVENESS_CHECK_S = 0.2
 _TAIL_LINES = 15
-_PLUGIN = ("ADXL355.cs", "SerialLine.cs", "Lockstep.cs")
+_PLUGIN = ("ADXL355.cs", "AnalogInput.cs", "SerialLine.cs", "Lockstep.cs")
 _INCLUDE = "include " + " ".join(f"@{name}" for name in _PLUGIN)
 # The console takes the place of the monitor's TCP port, and puts its errors in the log.
 _ARGUMENTS = ("--disable-gui", "--console", "--plain", "--config", "config")

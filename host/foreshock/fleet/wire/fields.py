@@ -58,11 +58,15 @@ class RingId:
 
 @dataclass(frozen=True)
 class Array:
-    """A count in one byte, then that many items."""
+    """A count in one byte, then that many items.
+
+    In C, `borrowed` ids are pointed to rather than held, so they don't swell every message.
+    """
 
     item: Integer | RingId
     capacity: int
     container: type[bytes] | type[tuple[Any, ...]] = tuple
+    borrowed: bool = False
 
     @property
     def max_size(self) -> int:

@@ -15,9 +15,12 @@ SETTINGS_VERSION = 1
 MAX_FLEET_NAME = 32
 MAX_LEADERS = 3
 MAX_ZONES_PER_NODE = 8
+MAX_HIDDEN = 64
+MAX_SITE_WORDS = 32
+SHORTEST_STEP_MS = 100
 
-Carried = Annotated[bytes, Array(Integer(1), 64, bytes)]
-"""A whole frame inside another, whose sender is where it came from."""
+Carried = Annotated[bytes, Array(Integer(1), 25 + MAX_HIDDEN, bytes)]
+"""A whole frame inside another, whose sender is where it came from. News is the longest."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class Shaking:
 
 @dataclass(frozen=True)
 class Onset:
-    """A surge has begun at the sender: at time 0 if it has no UTC, at 256 log2(micro-g)."""
+    """A surge has begun at the sender. An accelerometer's level is 256 log2(micro-g)."""
 
     time_ms: I64
     level: I16
@@ -56,6 +59,26 @@ class Prediction:
 
     time_ms: I64
     probability: U16
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A gauge's mean over the step that starts at time_ms, in millionths of its unit, if valid."""
+
+    time_ms: I64
+    valid: U8
+    value_e6: I64
+
+
+@dataclass(frozen=True)
+class News:
+    """An agent's onset, end or change of level, for its followers. See agent/agent.h."""
+
+    kind: U8
+    step: U16
+    height: I16
+    verdict: U8
+    hidden: Annotated[tuple[int, ...], Array(Integer(1, signed=True), MAX_HIDDEN)]
 
 
 @dataclass(frozen=True)
@@ -80,6 +103,12 @@ class Health:
     onsets_heard: U32
     dropped: U32
     malformed: U32
+    news_told: U32 = 0
+    news_heard: U32 = 0
+    probability: U16 = 0
+    saves: U16 = 0
+    fallbacks: U16 = 0
+    restored: U8 = 0
 
 
 @dataclass(frozen=True)
@@ -115,7 +144,7 @@ class Peers:
     """Nodes that the sender knows. A welcome is the leaf set that ends a join."""
 
     welcome: U8
-    ids: Annotated[tuple[bytes, ...], Array(RingId(), 16)]
+    ids: Annotated[tuple[bytes, ...], Array(RingId(), 16, borrowed=True)]
 
 
 @dataclass(frozen=True)
@@ -159,9 +188,18 @@ class Settings:
     trigger_on_q8: U16
     trigger_off_q8: U16
     noise_floor_ug: U16
-    onset_level: I16
-    clear_level: I16
+    site: Annotated[tuple[int, ...], Array(Integer(2, signed=True), MAX_SITE_WORDS)]
     leaders: Annotated[tuple[bytes, ...], Array(RingId(), MAX_LEADERS)]
+    warning_pin: U8 = 1
+    # With a step, the node is a gauge. Its input is valid from low_uv to high_uv, where it stands
+    # for these values, in millionths of its unit, and these levels of the agent.
+    step_ms: U32 = 0
+    low_uv: U32 = 0
+    high_uv: U32 = 0
+    low_value_e6: I64 = 0
+    high_value_e6: I64 = 0
+    low_level: I64 = 0
+    high_level: I64 = 0
 
 
 Message = (
@@ -169,6 +207,8 @@ Message = (
     | Shaking
     | Onset
     | Prediction
+    | Reading
+    | News
     | ZonePick
     | Health
     | TimeRequest
@@ -188,6 +228,8 @@ KINDS: dict[type[Message], int] = {
     Prediction: 4,
     ZonePick: 5,
     Health: 6,
+    Reading: 7,
+    News: 8,
     TimeRequest: 16,
     TimeReply: 17,
     Beacon: 32,

@@ -1,0 +1,117 @@
+#include "node/warning.h"
+
+#include "base/timing.h"
+#include "node/sensing.h"
+
+/* An accelerometer that has stopped gives no steps, and must not leave the pin high. */
+#define STALE_AFTER_MS 2000U
+
+_Static_assert(FS_WIRE_SETTINGS_MAX_LEADERS <= FS_AGENT_LEADERS, "the agent hears every leader");
+_Static_assert(FS_WIRE_SETTINGS_MAX_SITE >= FS_AGENT_SITE_WORDS, "settings hold the whole site");
+_Static_assert(FS_WIRE_NEWS_MAX_HIDDEN >= FS_LSTM_HIDDEN, "news holds a whole precedent");
+
+void fs_warning_init(fs_node *node) {
+    fs_agent_site site;
+    for (unsigned i = 0; i < FS_AGENT_SITE_WORDS; i++) {
+        site.words[i] = node->settings.site[i];
+    }
+    fs_agent_init(&node->agent, &fs_lstm_trained, &site);
+}
+
+static void tell_followers(fs_node *node, const fs_agent_news *news, fs_message *scratch) {
+    fs_wire_news *told = &scratch->as.news;
+    scratch->kind = FS_WIRE_NEWS;
+    scratch->sender = node->settings.id;
+    told->kind = news->kind;
+    told->step = news->step;
+    told->height = news->height;
+    told->verdict = news->precedent.verdict;
+    told->hidden_count = told->verdict == FS_VERDICT_NONE ? 0 : FS_LSTM_HIDDEN;
+    for (unsigned i = 0; i < told->hidden_count; i++) {
+        told->hidden[i] = news->precedent.hidden[i];
+    }
+    fs_multicast_publish(&node->multicast, &node->overlay, scratch);
+    node->health.news_told++;
+}
+
+static void predict(fs_node *node) {
+    const fs_agent_outcome outcome = fs_agent_predict(&node->agent);
+    node->warning.owes_prediction = false;
+    node->warning.alert = outcome.alert;
+    node->health.probability = outcome.probability;
+    if (outcome.warning && node->warning.is_dated) {
+        fs_message message = {.kind = FS_WIRE_PREDICTION,
+                              .as.prediction = {node->warning.time_ms, outcome.probability}};
+        fs_sensing_report(node, &message, FS_MQTT_BEST_EFFORT);
+    }
+}
+
+void fs_warning_step(fs_node *node, int16_t level, int64_t time_ms, uint32_t predict_ms) {
+    fs_warning *warning = &node->warning;
+    if (warning->owes_prediction) {
+        predict(node);
+    }
+    warning->time_ms = time_ms;
+    warning->is_dated = node->clock.is_set;
+    warning->predict_ms = predict_ms;
+    warning->owes_prediction = true;
+
+    fs_agent_news news;
+    fs_message message;
+    fs_agent_sense(&node->agent, level, &news);
+    /* Followers need no date to act on news, so it goes out even before the clock is set. */
+    if (news.kind != FS_NEWS_NONE) {
+        tell_followers(node, &news, &message);
+    }
+    if (news.kind == FS_NEWS_ONSET && warning->is_dated) {
+        message.kind = FS_WIRE_ONSET;
+        message.as.onset = (fs_wire_onset){time_ms, level};
+        fs_sensing_report(node, &message, FS_MQTT_BEST_EFFORT);
+    }
+}
+
+void fs_warning_hear(fs_node *node, const fs_id *sender, const fs_wire_news *heard) {
+    fs_agent_news news = {.kind = heard->kind, .step = heard->step, .height = heard->height};
+    /* A leader that runs a network of another size has no precedent that we could use. */
+    if (heard->hidden_count == FS_LSTM_HIDDEN) {
+        news.precedent.verdict = heard->verdict;
+        for (unsigned i = 0; i < FS_LSTM_HIDDEN; i++) {
+            news.precedent.hidden[i] = heard->hidden[i];
+        }
+    }
+    for (unsigned slot = 0; slot < node->settings.leaders_count; slot++) {
+        if (fs_id_equal(&node->settings.leaders[slot], sender) &&
+            fs_agent_hear(&node->agent, slot, &news)) {
+            node->health.news_heard++;
+            node->health.onsets_heard += news.kind == FS_NEWS_ONSET;
+        }
+    }
+}
+
+void fs_warning_tick(fs_node *node, uint32_t now_ms) {
+    fs_warning *warning = &node->warning;
+    if (warning->owes_prediction && fs_due(now_ms, warning->predict_ms)) {
+        predict(node);
+    }
+    if (!fs_node_is_gauge(node) && fs_due(now_ms, warning->predict_ms + STALE_AFTER_MS)) {
+        warning->alert = false;
+    }
+}
+
+bool fs_node_warns(const fs_node *node) {
+    return node->settings.warning_pin != 0 && node->warning.alert;
+}
+
+size_t fs_node_offer(fs_node *node, uint8_t *block, size_t capacity) {
+    const size_t size = (size_t)FS_AGENT_SAVED_SIZE;
+    if (capacity < size || !fs_agent_worth_saving(&node->agent)) {
+        return 0;
+    }
+    fs_agent_save(&node->agent, block);
+    node->health.saves++;
+    return size;
+}
+
+void fs_node_restore(fs_node *node, const uint8_t *block, size_t size) {
+    node->health.restored = fs_agent_restore(&node->agent, block, size);
+}
