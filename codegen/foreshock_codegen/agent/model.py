@@ -1,49 +1,16 @@
 """The quantized agent, what was measured of it, and its file."""
 
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
-from foreshock_codegen.agent.formats import CERTAIN, FORMAT_VERSION, GATES, MAX_HIDDEN, MAX_INPUTS
+from foreshock_codegen.agent.footprint import Footprint
+from foreshock_codegen.agent.formats import CERTAIN, FORMAT_VERSION
+from foreshock_codegen.agent.quantized import QuantizedLstm
 from foreshock_codegen.agent.series import Sensor
 from foreshock_codegen.agent.site import LEADERS, Scale, Site
 from foreshock_codegen.files import Settings, read_json, validate
-
-Int8 = Annotated[int, Field(ge=-128, le=127)]
-Int16 = Annotated[int, Field(ge=-32768, le=32767)]
-
-
-class Row(Settings):
-    """One gate of one unit."""
-
-    weights: tuple[Int8, ...]
-    """For the inputs, then for the hidden state."""
-    scale: int = Field(ge=1, le=255)
-    bias: Int16
-
-
-class QuantizedLstm(Settings):
-    """One LSTM layer and its sigmoid head, in the formats of `formats`."""
-
-    inputs: int = Field(ge=1, le=MAX_INPUTS)
-    units: tuple[tuple[Row, ...], ...] = Field(min_length=1, max_length=MAX_HIDDEN)
-    """[unit][gate]"""
-    head: tuple[Int16, ...]
-    head_bias: Int16
-
-    @property
-    def hidden(self) -> int:
-        return len(self.units)
-
-    @model_validator(mode="after")
-    def _check_shape(self) -> Self:
-        columns = self.inputs + self.hidden
-        if any([len(row.weights) for row in unit] != [columns] * len(GATES) for unit in self.units):
-            raise ValueError(f"every unit needs {len(GATES)} rows of {columns} weights")
-        if len(self.head) != self.hidden:
-            raise ValueError(f"the head needs {self.hidden} weights")
-        return self
 
 
 class Skill(Settings):
@@ -66,13 +33,6 @@ class QuantizationLoss(Settings):
     """The largest in the hidden state, against floating point with the same int8 weights."""
     total_error: float
     """The same, against floating point with the weights as trained."""
-
-
-class Footprint(Settings):
-    """Of the kernel with its weights on a Cortex-M0+, the stack aside."""
-
-    flash_bytes: int
-    ram_bytes: int
 
 
 class Report(Settings):

@@ -1,68 +1,101 @@
-"""From floating-point weights to int8, with one scale for each gate of each unit, and back."""
+"""From floating-point weights to int8, with one scale for each row, and back."""
 
 import numpy as np
 
+from foreshock_codegen.agent.float_network import FloatLstm
 from foreshock_codegen.agent.formats import (
+    CELL_BITS,
+    CURVE_BITS,
+    GATES,
     LOGIT_BITS,
+    MAX_BIAS,
+    MAX_SCALE,
     SCALE_BITS,
+    SIGNAL_BITS,
     WEIGHT_LIMIT,
     Floats,
-    Ints,
     to_fixed,
     to_float,
 )
-from foreshock_codegen.agent.model import QuantizedLstm, Row
 from foreshock_codegen.agent.network import Network
+from foreshock_codegen.agent.quantized import LstmLayer, QuantizedLstm, Row, row_arrays
 from foreshock_codegen.errors import InputError
+
+LARGEST_GAIN = 127 * MAX_SCALE / 2**SCALE_BITS
+"""The most that one step of a row's input can add to its result."""
+
+# The same candidates serve every row, so weights that are on the grid stay where they are.
+_SCALES = np.unique(np.rint(np.geomspace(1, MAX_SCALE, 256)))[:, None]
+_STEPS_PER_LOGIT = 2.0**CURVE_BITS * np.array([[2 if gate == "candidate" else 1] for gate in GATES])
 
 
 def quantize(network: Network) -> QuantizedLstm:
-    if not all(np.all(np.abs(part) <= WEIGHT_LIMIT) for part in network):
+    """The agent's network, whose inputs are in Q13 already."""
+    if not all(np.all(np.abs(part) <= WEIGHT_LIMIT * 1.01) for part in network):
         raise InputError(
-            f"the network has a weight or bias outside ±{WEIGHT_LIMIT:.1f}",
+            f"the network has a weight or bias outside ±{WEIGHT_LIMIT}",
             remedy="Train it with weight decay, or with inputs of a larger scale.",
         )
-    _, hidden, columns = network.weights.shape
+    layer = quantize_layer(FloatLstm(network.weights, network.bias))
     return QuantizedLstm(
-        inputs=columns - hidden,
-        units=tuple(
-            tuple(map(_quantize_row, network.weights[:, unit], network.bias[:, unit]))
-            for unit in range(hidden)
-        ),
+        inputs=layer.inputs,
+        units=layer.units,
         head=tuple(to_fixed(network.head, LOGIT_BITS).tolist()),
         head_bias=to_fixed(network.head_bias, LOGIT_BITS).item(),
     )
 
 
-def _quantize_row(weights: Floats, bias: Floats) -> Row:
-    """Of all scales, take the one that rounds this row with the least squared error."""
-    exact = weights.astype(np.float64) * 2**SCALE_BITS
-    scales = np.arange(1, 256)[:, None]
-    rounded = np.rint(exact / scales).clip(-127, 127).astype(np.int64)
-    best = np.argmin(((rounded * scales - exact) ** 2).sum(axis=1))
-    return Row(
-        weights=tuple(rounded[best].tolist()),
-        scale=scales[best].item(),
-        bias=to_fixed(bias, LOGIT_BITS).item(),
-    )
-
-
-def gate_arrays(lstm: QuantizedLstm) -> tuple[Ints, Ints, Ints]:
-    """The weights [gate, unit, column], and the scales and biases [gate, unit]."""
-    gates = list(zip(*lstm.units, strict=True))
-    return (
-        np.array([[row.weights for row in gate] for gate in gates], np.int32),
-        np.array([[row.scale for row in gate] for gate in gates], np.int32),
-        np.array([[row.bias for row in gate] for gate in gates], np.int32),
-    )
-
-
 def dequantize(lstm: QuantizedLstm) -> Network:
     """The floating-point network that has exactly these weights."""
-    weights, scales, bias = gate_arrays(lstm)
+    weights, bias = dequantize_layer(lstm)
     return Network(
-        weights=to_float(weights * scales[..., None], SCALE_BITS),
-        bias=to_float(bias, LOGIT_BITS),
+        weights=weights.astype(np.float32),
+        bias=bias.astype(np.float32),
         head=to_float(np.array(lstm.head), LOGIT_BITS),
         head_bias=to_float(np.array([lstm.head_bias]), LOGIT_BITS),
+    )
+
+
+def snap_to_grid(network: Network) -> Network:
+    """The nearest network that quantizes without loss."""
+    return dequantize(quantize(network))
+
+
+def quantize_layer(lstm: FloatLstm, cell_bits: int = CELL_BITS) -> LstmLayer:
+    """For inputs in Q13."""
+    _, hidden, columns = lstm.weights.shape
+    gains = lstm.weights * _STEPS_PER_LOGIT[..., None] / 2**SIGNAL_BITS
+    bias = lstm.bias * _STEPS_PER_LOGIT
+    units = tuple(quantize_rows(gains[:, unit], bias[:, unit]) for unit in range(hidden))
+    return LstmLayer(inputs=columns - hidden, units=units, cell_bits=cell_bits)
+
+
+def dequantize_layer(layer: LstmLayer) -> FloatLstm:
+    weights, scales, bias = row_arrays(layer.rows)
+    gains = (weights * scales[:, None] / 2**SCALE_BITS).reshape(len(GATES), layer.hidden, -1)
+    return FloatLstm(
+        weights=gains * 2**SIGNAL_BITS / _STEPS_PER_LOGIT[..., None],
+        bias=bias.reshape(len(GATES), -1) / _STEPS_PER_LOGIT,
+    )
+
+
+def quantize_rows(gains: Floats, bias: Floats) -> tuple[Row, ...]:
+    """Rows that give about `gains @ integers + bias`."""
+    if not (np.all(np.abs(gains) <= LARGEST_GAIN) and np.all(np.abs(bias) <= MAX_BIAS)):
+        raise InputError(
+            "the network has a weight or bias too large for its inputs' range",
+            remedy="Calibrate with inputs like those it was trained on, or train with weight decay.",
+        )
+    return tuple(map(_quantize_row, gains, bias))
+
+
+def _quantize_row(gains: Floats, bias: float) -> Row:
+    """Of all scales, take the one that rounds this row with the least squared error."""
+    exact = gains * 2**SCALE_BITS
+    rounded = np.rint(exact / _SCALES).clip(-127, 127)
+    best = np.argmin(((rounded * _SCALES - exact) ** 2).sum(axis=1))
+    return Row(
+        weights=tuple(rounded[best].astype(int).tolist()),
+        scale=int(_SCALES[best, 0]),
+        bias=round(bias),
     )

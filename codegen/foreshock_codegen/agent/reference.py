@@ -1,31 +1,38 @@
-"""The integer LSTM in numpy. It defines the bits that every generated kernel must give.
+"""The integer network in numpy. It defines the bits that every generated kernel must give.
 
-Scaling is done in int64, so a kernel that overflows its int32 disagrees with it.
+It works in int64, so a kernel that overflows its int32 disagrees with it.
 """
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from foreshock_codegen.agent.float_network import Activation
 from foreshock_codegen.agent.formats import (
-    CELL_BITS,
     CERTAIN,
+    CURVE_BITS,
+    CURVE_RANGE_BITS,
+    CURVE_STEP_BITS,
+    CURVE_TABLE,
     GATE_BITS,
+    GATES,
     HEAD_DROP_BITS,
     LOGIT_BITS,
     SCALE_BITS,
-    SIGMOID_TABLE,
     SIGNAL_BITS,
-    SUM_DROP_BITS,
-    TABLE_END,
-    TABLE_STEP_BITS,
     Ints,
     saturate,
 )
-from foreshock_codegen.agent.model import QuantizedLstm
-from foreshock_codegen.agent.quantize import gate_arrays
+from foreshock_codegen.agent.quantized import (
+    LstmLayer,
+    QuantizedLstm,
+    QuantizedNetwork,
+    Row,
+    row_arrays,
+)
 
-_ONE = 1 << GATE_BITS
+_CURVE_END = 1 << (CURVE_RANGE_BITS - 1)
 
 
 class Run(NamedTuple):
@@ -36,55 +43,75 @@ class Run(NamedTuple):
 
 
 def run_lstm(lstm: QuantizedLstm, features: Ints) -> Run:
-    """Stream `features`, [step, node, input], through the LSTM from its reset state."""
-    weights, scales, bias = gate_arrays(lstm)
-    steps, nodes, _ = features.shape
-    hidden: Ints = np.zeros((lstm.hidden, nodes), np.int32)
-    cell = np.zeros_like(hidden)
-    run = Run(np.empty((steps, nodes), np.int32), np.empty((steps, nodes, lstm.hidden), np.int16))
-    for step, inputs in enumerate(features):
-        columns = np.concatenate([inputs.T, hidden], dtype=np.int32)
-        sums = np.einsum("guc,cn->gun", weights, columns).astype(np.int64)
-        scaled = (sums >> SUM_DROP_BITS) * scales[..., None]
-        logits = _rounded(scaled, SIGNAL_BITS + SCALE_BITS - SUM_DROP_BITS - LOGIT_BITS)
-        hidden, cell = _update(logits + bias[..., None], cell)
-        run.hidden[step] = hidden.T
-        run.probability[step] = _head(lstm, hidden)
-    return run
+    """Stream `features`, [step, node, input], through the agent's LSTM from its reset state."""
+    hidden = _run_layer(lstm, features)
+    products = (np.array(lstm.head, np.int32) * hidden) >> HEAD_DROP_BITS
+    total = products.sum(axis=-1) >> (LOGIT_BITS + SIGNAL_BITS - HEAD_DROP_BITS - CURVE_BITS)
+    logits = total + (lstm.head_bias << (CURVE_BITS - LOGIT_BITS))
+    return Run(curve(logits) + (CERTAIN + 1) // 2, hidden)
+
+
+def run_network(network: QuantizedNetwork, inputs: Ints) -> Ints:
+    """The outputs for encoded `inputs`, from the reset state; both are [step, lane, value]."""
+    signal = inputs
+    for lstm in network.lstms:
+        signal = _run_layer(lstm, signal)
+    for dense in network.dense:
+        signal = saturate(_activate(dense.activation, _product_with(dense.rows)(signal)))
+    return signal
+
+
+def curve(logits: Ints) -> Ints:
+    """tanh(z / 2) in Q15, for z in Q14."""
+    return _CURVE.take(logits + _CURVE_END, mode="clip")
 
 
 def sigmoid(logits: Ints) -> Ints:
-    return _SIGMOID.take(logits + TABLE_END, mode="clip")
+    """From Q14 to Q15, reaching both 0 and 1."""
+    return (curve(logits) + (1 << GATE_BITS) + 1) >> 1
 
 
-def tanh(logits: Ints) -> Ints:
-    return 2 * sigmoid(2 * logits) - _ONE
+def _run_layer(layer: LstmLayer, inputs: Ints) -> Ints:
+    steps, lanes, _ = inputs.shape
+    product = _product_with(layer.rows)
+    hidden = np.zeros((steps + 1, lanes, layer.hidden), np.int16)
+    cell: Ints = np.zeros((lanes, layer.hidden), np.int64)
+    for step, now in enumerate(inputs):
+        logits = product(np.concatenate([now, hidden[step]], axis=1))
+        by_gate = logits.reshape(lanes, len(GATES), -1).swapaxes(0, 1)
+        admit, keep, emit = sigmoid(by_gate[:3])
+        added = (admit * curve(by_gate[3])) >> (GATE_BITS - layer.cell_bits)
+        cell = saturate(_rounded(keep * cell + added, GATE_BITS))
+        squashed = curve(cell << (CURVE_BITS + 1 - layer.cell_bits))
+        hidden[step + 1] = _rounded(emit * squashed, 2 * GATE_BITS - SIGNAL_BITS)
+    return hidden[1:]
 
 
-def _update(logits: Ints, cell: Ints) -> tuple[Ints, Ints]:
-    admit, keep, emit = sigmoid(logits[:3])
-    added = (admit * tanh(logits[3])) >> (GATE_BITS - CELL_BITS)
-    cell = saturate(_rounded(keep * cell + added, GATE_BITS))
-    squashed = tanh(cell << (LOGIT_BITS - CELL_BITS))
-    return _rounded(emit * squashed, 2 * GATE_BITS - SIGNAL_BITS), cell
+def _product_with(rows: Sequence[Row]) -> Callable[[Ints], Ints]:
+    weights, scales, bias = row_arrays(rows)
+    columns = weights.T.astype(np.float64)  # Exact for these sums, and far faster than integers.
+    return lambda values: (((values @ columns).astype(np.int64) * scales) >> SCALE_BITS) + bias
 
 
-def _head(lstm: QuantizedLstm, hidden: Ints) -> Ints:
-    total = ((np.array(lstm.head)[:, None] * hidden) >> HEAD_DROP_BITS).sum(axis=0)
-    logit = _rounded(total, SIGNAL_BITS - HEAD_DROP_BITS) + lstm.head_bias
-    return np.minimum(2 * sigmoid(logit), CERTAIN)
+def _activate(activation: Activation, values: Ints) -> Ints:
+    match activation:
+        case "linear":
+            return values
+        case "relu":
+            return np.asarray(np.maximum(values, 0))
+        case "sigmoid":
+            return sigmoid(values)
+        case "tanh":
+            return curve(values)
 
 
 def _rounded(values: Ints, dropped_bits: int) -> Ints:
     return (values + (1 << (dropped_bits - 1))) >> dropped_bits
 
 
-def _interpolated_sigmoid() -> Ints:
-    """Its value at every logit from -TABLE_END to TABLE_END."""
-    entry, fraction = np.divmod(np.arange(TABLE_END), 1 << TABLE_STEP_BITS)
-    climb = _rounded(np.diff(SIGMOID_TABLE)[entry] * fraction, TABLE_STEP_BITS)
-    upper = np.append(SIGMOID_TABLE[entry] + climb, _ONE)
-    return np.concatenate([_ONE - upper[:0:-1], upper])
+def _interpolated_curve() -> Ints:
+    climbs = (np.diff(CURVE_TABLE)[:, None] * np.arange(1 << CURVE_STEP_BITS)) >> CURVE_STEP_BITS
+    return np.asarray(CURVE_TABLE[:-1, None] + climbs, np.int32).ravel()
 
 
-_SIGMOID = _interpolated_sigmoid()
+_CURVE = _interpolated_curve()
