@@ -21,18 +21,18 @@ _NODES_AT_ONCE = 64  # Bounds the memory that a forward pass's trace takes.
 
 
 def average_precision(scores: Ints | Floats, examples: Examples) -> float:
-    _, precision, recall = _precision_recall(scores, examples)
+    _, precision, recall = precision_recall(scores, examples)
     return float(np.sum(precision * np.diff(recall, prepend=0)))
 
 
 def best_threshold(probability: Ints, examples: Examples) -> int:
     """The one with the highest F1 over the scored steps."""
-    thresholds, precision, recall = _precision_recall(probability, examples)
+    thresholds, precision, recall = precision_recall(probability, examples)
     f1 = 2 * precision * recall / np.maximum(precision + recall, 1e-12)
     return max(int(thresholds[np.argmax(f1)]), 1)
 
 
-def _precision_recall(scores: Ints | Floats, examples: Examples) -> tuple[Floats, Floats, Floats]:
+def precision_recall(scores: Ints | Floats, examples: Examples) -> tuple[Floats, Floats, Floats]:
     """Each distinct score, highest first, with the precision and recall from there up."""
     scored = examples.scored
     labels: Flags = examples.labels[scored]
