@@ -32,3 +32,8 @@ def iso_time(seconds: float) -> str:
     """ISO 8601 in UTC, to the millisecond."""
     moment = datetime.fromtimestamp(round(seconds, 3), UTC)
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def brief_time(seconds: float) -> str:
+    """The same, without the fraction where it is zero."""
+    return iso_time(seconds).replace(".000Z", "Z")

@@ -9,6 +9,7 @@ from foreshock.cli.terminal import stderr
 from foreshock.replay.journal import Journal
 from foreshock.replay.progress import Progress
 from foreshock.replay.summary import describe_briefly
+from foreshock.replay.wording import count
 from foreshock_codegen.files.wording import printable
 
 _PLAIN_LINE_EVERY_S = 10
@@ -29,6 +30,7 @@ class Display(Progress):
         self._task: bars.TaskID | None = None
         self._title = ""
         self._began = 0.0
+        self._quiet_until = 0.0
         self._news_told = 0
 
     def __enter__(self) -> Self:
@@ -61,10 +63,14 @@ class Display(Progress):
             self._bar.update(self._task, total=1, completed=share)
 
     def running(self, elapsed_s: float, journal: Journal) -> None:
-        status = f"{elapsed_s:.0f} s, {len(journal.health)} nodes, {len(journal.picks)} picks"
+        seen = {"pick": len(journal.picks), "reading": len(journal.readings)}
+        counts = [count(number, noun) for noun, number in seen.items() if number]
+        status = ", ".join([f"{elapsed_s:.0f} s", count(len(journal.health), "node"), *counts])
         if self._task is not None:
             self._bar.update(self._task, status=status)
-        if not stderr.is_terminal and elapsed_s % _PLAIN_LINE_EVERY_S == 0:
+        is_due = elapsed_s % _PLAIN_LINE_EVERY_S == 0 and time.monotonic() >= self._quiet_until
+        if is_due and not stderr.is_terminal:
+            self._quiet_until = time.monotonic() + _PLAIN_LINE_EVERY_S / 2
             stderr.print(f"  {status}")
         for change, event in journal.news[self._news_told :]:
             stderr.print(printable(f"  {elapsed_s:.1f} s, {change}: {describe_briefly(event)}"))

@@ -1,5 +1,6 @@
 """`foreshock init`, `check` and `build`."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,16 +10,31 @@ from foreshock.cli.options import FLEET_FILE, OUT_FOLDER, FleetArgument, fleet_f
 
 if TYPE_CHECKING:
     from foreshock.fleet.build import Generated
+    from foreshock.fleet.fleet import Fleet
     from foreshock.fleet.image import Image
+
+
+class Template(StrEnum):
+    quake = "quake"
+    river = "river"
 
 
 def init(
     folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path(),
+    template: Annotated[
+        Template, typer.Option(help="Accelerometers, or gauges on an analog input.")
+    ] = Template.quake,
 ) -> None:
     """Write a commented fleet.toml to start from."""
+    from foreshock.fleet.river import write_river
     from foreshock.fleet.starter import write_starter
 
     file = folder if folder.suffix == ".toml" else folder / FLEET_FILE
+    if template == Template.river:
+        series = write_river(file)
+        typer.echo(f"Wrote {file}, and made-up readings in {series}.")
+        typer.echo(f"There, try `foreshock check` and `foreshock replay {series.name} --on sim`.")
+        return
     write_starter(file)
     typer.echo(f"Wrote {file}. Edit it, then try `foreshock check` and `foreshock run --quake 7`.")
 
@@ -31,7 +47,7 @@ def check(file: FleetArgument = FLEET_FILE) -> None:
     from foreshock.fleet.fleet import load_fleet
     from foreshock.gateway.assembly import check_flow
     from foreshock.replay.catalogue import named_catalogue
-    from foreshock.replay.summary import count
+    from foreshock.replay.wording import count
 
     fleet = load_fleet(fleet_file(file))
     check_flow(fleet)
@@ -42,11 +58,24 @@ def check(file: FleetArgument = FLEET_FILE) -> None:
         (name, node.board, ", ".join(fleet.zones_of(name)), ", ".join(fleet.leaders_of(name)))
         for name, node in fleet.spec.nodes.items()
     )
-    print_rows(rows, ("Node", "Board", "Zones", "Leaders"))
+    if fleet.spec.gauges:
+        print_rows(_gauge_rows(fleet), ("Node", "Board", "Reads", "Onset", "Clear", "Leaders"))
+    else:
+        print_rows(rows, ("Node", "Board", "Zones", "Leaders"))
     stdout.print(
         f"\n{fleet.file} is sound: {count(len(fleet.spec.nodes), 'node')}, "
         f"{count(len(router.labels), 'zone')}, {count(len(fleet.flow.blocks), 'block')}."
     )
+
+
+def _gauge_rows(fleet: "Fleet") -> list[tuple[str, ...]]:
+    rows: list[tuple[str, ...]] = []
+    for name, node in fleet.spec.nodes.items():
+        low, high = fleet.calibration_of(name).limits
+        reads = f"{low:.4g} to {high:.4g} {fleet.gauges.unit}"
+        leaders = ", ".join(fleet.leaders_of(name))
+        rows.append((name, node.board, reads, f"{node.onset:g}", f"{node.clear:g}", leaders))
+    return rows
 
 
 def build(
@@ -59,14 +88,14 @@ def build(
     """Build one image for each kind of board, and each node's settings."""
     from foreshock.cli.display import Display
     from foreshock.cli.terminal import print_rows
-    from foreshock.fleet.build import build_images, generate
+    from foreshock.fleet.build import build_images, generate, generating
     from foreshock.fleet.export import export_build
     from foreshock.fleet.fleet import load_fleet
 
     fleet = load_fleet(fleet_file(file))
     out = out or fleet.folder / OUT_FOLDER / "build"
     with Display() as display:
-        display.stage("Compiling the zones and training the agent")
+        display.stage(generating(fleet))
         generated = generate(fleet, display.advance)
         display.stage("Cross-compiling the firmware")
         images = build_images(fleet, generated)
@@ -76,17 +105,21 @@ def build(
 
 
 def _describe(generated: "Generated") -> list[tuple[str, str]]:
-    router, report = generated.router, generated.agent.report
+    router = generated.router
     excess = max(router.excess.values(), default=0.0)
-    return [
-        ("Zones", f"{len(router.labels)} in {router.size:,} B, at most {excess:.1%} too large"),
-        (
-            "Agent",
-            f"{report.footprint.flash_bytes:,} B; on synthetic earthquakes, average precision "
-            f"{report.agent.average_precision:.2f} against "
-            f"{report.own_level.average_precision:.2f} from the level alone",
-        ),
-    ]
+    zones = f"{len(router.labels)} in {router.size:,} B, at most {excess:.1%} too large"
+    return [("Zones", zones if router.labels else "none"), ("Agent", _agent(generated))]
+
+
+def _agent(generated: "Generated") -> str:
+    if (report := generated.agent.report) is None:
+        return "rules on the level and its rate of rise"
+    data = "its validation rows" if generated.agent.nodes else "synthetic earthquakes"
+    return (
+        f"{report.footprint.flash_bytes:,} B; on {data}, average precision "
+        f"{report.agent.average_precision:.2f} against "
+        f"{report.own_level.average_precision:.2f} from the level alone"
+    )
 
 
 def _sizes(image: "Image") -> str:

@@ -8,6 +8,7 @@ import typer
 
 FLEET_FILE = Path("fleet.toml")
 OUT_FOLDER = Path("foreshock-out")
+READINGS_FILE = "readings.sqlite"
 
 
 class On(StrEnum):

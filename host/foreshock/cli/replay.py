@@ -11,12 +11,15 @@ import typer
 from foreshock.cli.options import (
     FLEET_FILE,
     OUT_FOLDER,
+    READINGS_FILE,
     FleetArgument,
     JsonOption,
     On,
     OnOption,
     fleet_file,
 )
+from foreshock_codegen.errors import InputError
+from foreshock_codegen.files.time_column import DateOrder
 
 if TYPE_CHECKING:
     from foreshock.fleet.fleet import Fleet
@@ -43,30 +46,60 @@ def demo(
 
 
 def replay(
-    folder: Annotated[Path, typer.Argument(help="miniSEED files in m/s², and stations.csv.")],
+    source: Annotated[
+        Path,
+        typer.Argument(help="A folder of miniSEED in m/s² with stations.csv, or a series CSV."),
+    ],
     on: OnOption = On.renode,
     fleet: Annotated[
         Path | None,
-        typer.Option(help="Take all but the nodes from this file. [default: ./fleet.toml, if any]"),
+        typer.Option(help="An earthquake brings its own nodes. [default: ./fleet.toml, if any]"),
     ] = None,
     catalog: Annotated[
         Path | None, typer.Option(help="STAC items to rank. [default: the fleet's, or synthetic]")
     ] = None,
     out: Annotated[
         Path | None,
-        typer.Option("--out", "-o", help="For the report. [default: foreshock-out/FOLDER]"),
+        typer.Option("--out", "-o", help="For the report. [default: foreshock-out/SOURCE]"),
+    ] = None,
+    sensors: Annotated[
+        Path | None, typer.Option(help="For a series: make a fleet from this sensors CSV.")
+    ] = None,
+    edges: Annotated[Path | None, typer.Option(help="With --sensors: who leads whom.")] = None,
+    model: Annotated[
+        Path | None, typer.Option(help="For a series: a model from `agent train`.")
+    ] = None,
+    start: Annotated[str | None, typer.Option("--from", help="The series' first time.")] = None,
+    end: Annotated[str | None, typer.Option("--to", help="The series' last time.")] = None,
+    step: Annotated[
+        float | None, typer.Option(min=0.1, help="Resample the series to this many seconds.")
+    ] = None,
+    dates: Annotated[
+        DateOrder | None, typer.Option(help="What comes first in dates like 03/04/2024.")
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Replay a recorded earthquake through the firmware."""
+    """Replay a recorded earthquake, or a series of readings, through the firmware."""
     from foreshock.cli.terminal import stderr
     from foreshock.fleet.fleet import load_fleet
 
+    options = sensors, edges, model, start, end, step, dates
+    if source.is_file() or source.suffix.lower() == ".csv":
+        from foreshock.cli.series import SeriesOptions, replay_file
+
+        if catalog:
+            raise InputError("--catalog is for earthquakes", file=source, remedy="Leave it out.")
+        out = out or OUT_FOLDER / source.stem
+        replay_file(source, fleet, SeriesOptions(*options), on, out, as_json)
+        return
+    if any(options):
+        remedy = "Name a CSV file, or leave them out."
+        raise InputError("the options given are for a series", file=source, remedy=remedy)
     if fleet is None and FLEET_FILE.is_file():
         fleet = FLEET_FILE
         stderr.print(f"Using the settings in {fleet}")
     settings = load_fleet(fleet_file(fleet)) if fleet else None
-    _replay(folder, on, settings, catalog, out or OUT_FOLDER / folder.resolve().name, as_json)
+    _replay(source, on, settings, catalog, out or OUT_FOLDER / source.resolve().name, as_json)
 
 
 def run(
@@ -87,11 +120,28 @@ def run(
     from foreshock.replay.live import run_live
 
     fleet = load_fleet(fleet_file(file))
+    if fleet.spec.gauges:
+        if quake is not None:
+            problem = "gauges feel no earthquake"
+            raise InputError(problem, file=fleet.file, remedy="Leave --quake out.")
+        _run_gauges(fleet, on, seconds or math.inf, as_json)
+        return
     with Display() as display:
         outcome = run_live(
             fleet, on.value, seconds=seconds or math.inf, quake_mag=quake, progress=display
         )
     _print(outcome, as_json, [])
+
+
+def _run_gauges(fleet: "Fleet", on: On, seconds: float, as_json: bool) -> None:
+    from foreshock.cli.display import Display
+    from foreshock.cli.series import print_outcome
+    from foreshock.replay.series import run_gauges
+
+    readings = fleet.folder / OUT_FOLDER / "synthetic-run" / READINGS_FILE
+    with Display() as display:
+        outcome = run_gauges(fleet, readings, on.value, seconds=seconds, progress=display)
+    print_outcome(outcome, as_json)
 
 
 def _replay(

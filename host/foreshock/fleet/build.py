@@ -6,14 +6,18 @@ from dataclasses import dataclass
 from foreshock.fleet import wire
 from foreshock.fleet.boards import load_board
 from foreshock.fleet.fleet import Fleet
+from foreshock.fleet.gauge_settings import as_gauge
 from foreshock.fleet.image import Image, build_image
+from foreshock.fleet.schema import GAUGE_KEYS
 from foreshock.fleet.wire import c_codec, messages
-from foreshock.quakes.agent_training import level_of, train_quake_agent
+from foreshock.quakes.agent_training import quake_site, train_quake_agent
 from foreshock_codegen import agent, zones
 from foreshock_codegen.errors import InputError
 
 SAMPLE_RATE_HZ = 125
 """The ADXL355's output data rate nearest to the 100 Hz of strong-motion stations."""
+
+_SITE_KEYS = {"onset_g", "clear_g", "horizon_s"}
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,16 @@ def compile_zones(fleet: Fleet) -> zones.Router:
 def generate(fleet: Fleet, training: Callable[[float], None] | None = None) -> Generated:
     """`training` is told the share of the agent's training that is done."""
     router = compile_zones(fleet)
-    return Generated(router, train_quake_agent(**fleet.spec.agent.model_dump(), progress=training))
+    if fleet.spec.gauges:
+        return Generated(router, fleet.gauge_agent)
+    settings = fleet.spec.agent.model_dump(exclude=set(GAUGE_KEYS))
+    return Generated(router, train_quake_agent(**settings, progress=training))
+
+
+def generating(fleet: Fleet) -> str:
+    """What `generate` does, as the title of a stage."""
+    verb = "generating" if fleet.spec.gauges else "training"
+    return f"Compiling the zones and {verb} the agent"
 
 
 def build_images(fleet: Fleet, generated: Generated) -> dict[str, Image]:
@@ -70,7 +83,7 @@ def node_settings(fleet: Fleet, name: str) -> bytes:
         trigger_on_q8=max(round(detector.trigger_on * 256), trigger_off_q8 + 1),
         trigger_off_q8=trigger_off_q8,
         noise_floor_ug=detector.noise_floor_ug,
-        site=(level_of(fleet.spec.agent.onset_g), level_of(fleet.spec.agent.clear_g)),
+        site=quake_site(**fleet.spec.agent.model_dump(include=_SITE_KEYS)).words(),
         leaders=tuple(map(fleet.id_of, fleet.leaders_of(name))),
     )
-    return wire.encode_settings(settings)
+    return wire.encode_settings(as_gauge(settings, fleet, name) if fleet.spec.gauges else settings)

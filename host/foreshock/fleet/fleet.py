@@ -1,20 +1,25 @@
 """A checked fleet, and what follows from its description."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from foreshock.fleet import wire
-from foreshock.fleet.schema import DEFAULT_BOARD, FleetFile, Node
+from foreshock.fleet.analog import Calibration
+from foreshock.fleet.gauge_agent import load_model
+from foreshock.fleet.schema import DEFAULT_BOARD, FleetFile, Gauges, Node
 from foreshock.fleet.starter import default_flow
 from foreshock.fleet.wire.messages import MAX_LEADERS, MAX_ZONES_PER_NODE
 from foreshock.flow import FlowSpec
 from foreshock.quakes import earth
 from foreshock.quakes.model import Station
 from foreshock_codegen import zones as md
+from foreshock_codegen.agent.fleet import rules_agent
+from foreshock_codegen.agent.model import QuantizedAgent
+from foreshock_codegen.agent.series import Edge, Sensor
 from foreshock_codegen.errors import InputError
 from foreshock_codegen.files import read_toml, validate
 from foreshock_codegen.files.wording import spell_key
@@ -29,6 +34,8 @@ _LARGEST_CORE_KM = 500.0  # Beyond this, edges straight in longitude and latitud
 class Fleet:
     spec: FleetFile
     file: Path | None = None
+    node_step_ms: int | None = None
+    """How long gauges take over a step, where a replay compresses time."""
 
     def __post_init__(self) -> None:
         for name in self.spec.nodes:
@@ -47,7 +54,7 @@ class Fleet:
 
     @property
     def flow(self) -> FlowSpec:
-        return self.spec.gateway.flow or default_flow()
+        return self.spec.gateway.flow or default_flow("river" if self.spec.gauges else "quake")
 
     @cached_property
     def stations(self) -> tuple[Station, ...]:
@@ -56,6 +63,40 @@ class Fleet:
     @cached_property
     def zone_model(self) -> md.Model:
         return model_of(self.spec.zones, self.file)
+
+    @property
+    def gauges(self) -> Gauges:
+        assert self.spec.gauges is not None, "this is a fleet of accelerometers"
+        return self.spec.gauges
+
+    @cached_property
+    def sensors(self) -> tuple[Sensor, ...]:
+        """The gauges, with their surge levels."""
+        return tuple(
+            Sensor(name, node.lat, node.lon, node.onset, node.clear)
+            for name, node in self.spec.nodes.items()
+            if node.onset is not None and node.clear is not None
+        )
+
+    @cached_property
+    def gauge_agent(self) -> QuantizedAgent:
+        """The model that the file names, or else the rules."""
+        agent = self.spec.agent
+        if agent.model is not None:
+            return load_model(self.folder / Path(agent.model).expanduser(), self.spec, self.file)
+        edges = [Edge(leader, name) for name in self.spec.nodes for leader in self.leaders_of(name)]
+        return rules_agent(
+            self.sensors, horizon=agent.horizon_steps, step_s=self.gauges.step_s, edges=edges
+        )
+
+    def calibration_of(self, name: str) -> Calibration:
+        calibration = self.spec.nodes[name].calibration or self.gauges.calibration
+        assert calibration is not None
+        return calibration
+
+    def with_model(self, model: Path) -> "Fleet":
+        agent = self.spec.agent.model_copy(update={"model": str(model.absolute())})
+        return replace(self, spec=self.spec.model_copy(update={"agent": agent}))
 
     def id_of(self, name: str) -> bytes:
         return wire.node_id(self.spec.name, name)
@@ -66,7 +107,10 @@ class Fleet:
         return md.labels_ever(self.zone_model, node.lat, node.lon)
 
     def leaders_of(self, name: str) -> tuple[str, ...]:
-        """Whose onsets the node subscribes to: those it names, or else the nearest."""
+        """Whom the node subscribes to: the model's choice, those it names, or else the nearest."""
+        if self.spec.agent.model is not None:
+            trained = next(node for node in self.gauge_agent.nodes if node.id == name)
+            return tuple(leader.id for leader in trained.leaders)
         node = self.spec.nodes[name]
         if node.leaders is not None:
             return node.leaders

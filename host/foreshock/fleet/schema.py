@@ -1,10 +1,11 @@
-"""What fleet.toml may hold. templates/fleet.toml.j2 explains every key."""
+"""What fleet.toml may hold. The files in templates/ explain every key."""
 
 import re
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from foreshock.fleet.analog import Calibration
 from foreshock.fleet.boards import load_board
 from foreshock.fleet.wire.messages import MAX_FLEET_NAME, MAX_LEADERS
 from foreshock.flow import FlowSpec
@@ -14,6 +15,8 @@ from foreshock_codegen.files.wording import spell_key
 from foreshock_codegen.zones.schema import Position, Zone
 
 DEFAULT_BOARD = "nucleo-l073rz"
+GAUGE_KEYS = frozenset({"onset", "clear", "calibration", "model", "horizon_steps"})
+_FINEST_STEPS = 2**16  # Of the input's range: beyond any converter that a node has.
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost")
 
 
@@ -33,6 +36,17 @@ def _known_board(board: str) -> str:
 class Node(Position):
     board: Annotated[str, AfterValidator(_known_board)] = DEFAULT_BOARD
     leaders: Annotated[tuple[str, ...], Field(max_length=MAX_LEADERS)] | None = None
+    onset: float | None = None
+    clear: float | None = None
+    calibration: Calibration | None = None
+
+
+class Gauges(Settings):
+    """With this section, every node reads an analog input rather than an accelerometer."""
+
+    unit: str = Field(max_length=32, description='what the readings are in, such as "m"')
+    step_s: float = Field(ge=0.1, le=7 * 86_400, description="the seconds between two readings")
+    calibration: Calibration | None = None
 
 
 class Router(Settings):
@@ -76,6 +90,8 @@ class Agent(Settings):
     horizon_s: float = Field(default=4.0, ge=0.25, le=30)
     hidden: int = Field(default=16, ge=1, le=64)
     seed: int = Field(default=0, ge=0)
+    model: Annotated[str, Field(min_length=1)] | None = None
+    horizon_steps: int = Field(default=4, ge=1, le=32)
 
     @model_validator(mode="after")
     def _can_clear(self) -> Self:
@@ -110,6 +126,7 @@ class FleetFile(Settings):
     nodes: dict[str, Node] = Field(
         min_length=1, description="a table [nodes.NAME] with lat and lon for each node"
     )
+    gauges: Gauges | None = None
     zones: dict[str, Zone] = Field(default_factory=dict)
     router: Router = Router()
     detector: Detector = Detector()
@@ -129,3 +146,48 @@ class FleetFile(Settings):
                         remedy="Name other nodes of this file, each once.",
                     )
         return self
+
+    @model_validator(mode="after")
+    def _keys_suit_the_sensor(self) -> Self:
+        if self.gauges is None:
+            tables: dict[tuple[str, ...], Settings] = {("agent",): self.agent}
+            tables |= {("nodes", name): node for name, node in self.nodes.items()}
+            for path, table in tables.items():
+                for key in sorted(table.model_fields_set & GAUGE_KEYS):
+                    raise InputError(
+                        "this key is for gauges, and these nodes have accelerometers",
+                        place=spell_key([*path, key]),
+                        remedy="Remove it, or add [gauges] as `init --template river` shows.",
+                    )
+            return self
+        seismic = [f"agent.{key}" for key in sorted(self.agent.model_fields_set - GAUGE_KEYS)]
+        for place in [*seismic, *self.model_fields_set & {"detector"}]:
+            raise InputError(
+                "this is for accelerometers, and these nodes are gauges",
+                place=place,
+                remedy="Remove it. A gauge's levels are the onset and clear of its node.",
+            )
+        for name, node in self.nodes.items():
+            _check_gauge(name, node, node.calibration or self.gauges.calibration)
+        return self
+
+
+def _check_gauge(name: str, node: Node, calibration: Calibration | None) -> None:
+    def refuse(key: str, problem: str, remedy: str) -> InputError:
+        return InputError(problem, place=spell_key(["nodes", name, key]), remedy=remedy)
+
+    if calibration is None:
+        example = "calibration = { volts = [0.6, 3.0], reads = [0.0, 5.0] }"
+        raise refuse("calibration", "it is missing", f"Add {example} here or in [gauges].")
+    low, high = calibration.limits
+    for key, level, verb in (("onset", node.onset, "starts"), ("clear", node.clear, "ends")):
+        if level is None:
+            raise refuse(key, "it is missing", f"Give the reading at which a surge {verb}.")
+        if not low < level < high:
+            problem = f"the input reads from {low:g} to {high:g}, so it never passes {level:g}"
+            raise refuse(key, problem, "Give it in the gauges' unit, or mend the calibration.")
+    assert node.onset is not None
+    assert node.clear is not None
+    if abs(node.onset - node.clear) < (high - low) / _FINEST_STEPS:
+        remedy = "Put it below onset where high readings are bad, and above where low ones are."
+        raise refuse("clear", "the input cannot tell it from onset", remedy)

@@ -1,4 +1,4 @@
-"""Blocks that speak to a fleet. They need the resource `Directory`."""
+"""Blocks that speak to a fleet. They need the resource `Directory`, and for gauges `Timeline`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ from foreshock.flow import (
     receives,
 )
 from foreshock.flow.blocks.mqtt import MqttSource
+from foreshock.gateway.store import Reading
+from foreshock.gateway.timeline import Timeline
 from foreshock.quakes.model import Heartbeat, Pick, Shaking
 
 _M_S2_PER_MICRO_G = 9.80665e-6
@@ -56,6 +58,7 @@ class FleetDecode(Block):
     picks = Output(Pick)
     shaking = Output(Shaking)
     heartbeats = Output(Heartbeat)
+    readings = Output(Reading)
     time_requests = Output(TimeRequest)
 
     def open(self) -> None:
@@ -75,6 +78,9 @@ class FleetDecode(Block):
             case messages.Health() if message.listening:
                 place = message.lat_e7 / 1e7, message.lon_e7 / 1e7
                 self.heartbeats.emit(Heartbeat(node, self.context.clock.now(), *place))
+            case messages.Reading() if message.valid:
+                time = self.context.resource(Timeline).time_at(message.time_ms / 1e3)
+                self.readings.emit(Reading(time, node, message.value_e6 / 1e6))
             case messages.TimeRequest():
                 self.time_requests.emit(TimeRequest(frame.sender, message.local_ms))
 

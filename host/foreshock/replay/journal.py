@@ -6,6 +6,7 @@ from foreshock.archive.blocks import Ranking
 from foreshock.fleet.wire import messages
 from foreshock.flow import Engine
 from foreshock.gateway.fleet_blocks import NodeMessage
+from foreshock.gateway.store import Reading
 from foreshock.quakes.blocks import Trigger
 from foreshock.quakes.model import Event
 
@@ -20,6 +21,7 @@ class Journal:
     zone_picks: list[tuple[str, messages.ZonePick]] = field(default_factory=list)
     onsets: list[tuple[str, messages.Onset]] = field(default_factory=list)
     predictions: list[tuple[str, messages.Prediction]] = field(default_factory=list)
+    readings: list[Reading] = field(default_factory=list)
     health: dict[str, messages.Health] = field(default_factory=dict)
     listened: set[str] = field(default_factory=set)
     """The nodes whose detector was ever armed."""
@@ -40,6 +42,7 @@ class Journal:
 
     def follow(self, engine: Engine) -> None:
         engine.tap_type(NodeMessage, lambda packet: self._on_message(packet.value))
+        engine.tap_type(Reading, lambda packet: self.readings.append(packet.value))
         engine.tap_type(Event, lambda packet: self._on_event(packet.value, packet.created))
         engine.tap_type(Trigger, lambda packet: self._on_trigger(packet.value, packet.created))
         engine.tap_type(Ranking, lambda packet: setattr(self, "ranking", packet.value))

@@ -13,10 +13,10 @@ from foreshock.emulate.nodes import SAMPLE_RATE_HZ
 from foreshock.fleet.fleet import Fleet, centre_of
 from foreshock.quakes.synthetic import NOISE_DENSITY, Source, synthesise_motion
 from foreshock.replay.catalogue import load_catalogue, named_catalogue
-from foreshock.replay.lockstep import Motion
+from foreshock.replay.lockstep import Motion, shaking
 from foreshock.replay.outcome import Outcome
 from foreshock.replay.progress import Progress
-from foreshock.replay.rig import Emulator, open_rig
+from foreshock.replay.rig import Emulator, Rig, open_rig
 from foreshock.tools.broker import Broker, start_broker
 from foreshock_codegen.errors import InputError
 
@@ -41,23 +41,28 @@ def run_live(
     with open_rig(
         fleet,
         emulator,
-        broker=_first_broker(fleet),
-        catalogue=load_catalogue(catalog, fleet, clock.now()),
+        broker=first_broker(fleet),
+        resources=[load_catalogue(catalog, fleet, clock.now())],
         clock=clock,
-        motion=_ground_motion(fleet, quake_mag),
+        feed=shaking(_ground_motion(fleet, quake_mag), len(fleet.stations)),
         progress=progress,
     ) as rig:
         progress.stage(f"Running, with the broker at {rig.broker.host}:{rig.broker.port}")
         began = time.monotonic()
         with suppress(KeyboardInterrupt):
-            for elapsed_s in rig.run(seconds):
-                time.sleep(max(0.0, began + elapsed_s - time.monotonic()))
+            in_real_time(rig, seconds)
         metrics = rig.finish()
         times_s = rig.lockstep.elapsed_s, time.monotonic() - began
     return Outcome(fleet, rig.firmware, rig.journal, metrics, catalog is None, *times_s)
 
 
-def _first_broker(fleet: Fleet) -> AbstractContextManager[Broker]:
+def in_real_time(rig: Rig, seconds: float) -> None:
+    began = time.monotonic() - rig.lockstep.elapsed_s
+    for elapsed_s in rig.run(seconds):
+        time.sleep(max(0.0, began + elapsed_s - time.monotonic()))
+
+
+def first_broker(fleet: Fleet) -> AbstractContextManager[Broker]:
     for index, address in enumerate(fleet.spec.brokers):
         broker = Broker(address.host, address.port)
         answers = _answers(broker)

@@ -17,17 +17,28 @@ STEPS_PER_SECOND = 1000 // STEP_MS
 Motion = Callable[[int, int, int], NDArray[np.float64]]
 """Given a node, a first sample and a count: rows of east, north and up in m/s², without gravity."""
 
-_FEED_S = 10  # Resampling costs less in long pieces.
+Feed = Callable[[Nodes, int], None]
+"""Gives the sensors their next FEED_S seconds, from this second of the run."""
+
+FEED_S = 10  # Resampling costs less in long pieces.
+
+
+def shaking(motion: Motion, node_count: int) -> Feed:
+    def feed(nodes: Nodes, elapsed_s: int) -> None:
+        for node in range(node_count):
+            rows = motion(node, elapsed_s * SAMPLE_RATE_HZ, FEED_S * SAMPLE_RATE_HZ)
+            nodes.feed(node, rows / STANDARD_GRAVITY + (0.0, 0.0, 1.0))
+
+    return feed
 
 
 @dataclass
 class Lockstep:
     nodes: Nodes
-    node_count: int
     bridge: Bridge
     gateway: Gateway
     clock: VirtualClock
-    motion: Motion
+    feed: Feed
     steps: int = 0
 
     @property
@@ -35,8 +46,8 @@ class Lockstep:
         return self.steps / STEPS_PER_SECOND
 
     def step(self) -> None:
-        if self.steps % (_FEED_S * STEPS_PER_SECOND) == 0:
-            self._feed()
+        if self.steps % (FEED_S * STEPS_PER_SECOND) == 0:
+            self.feed(self.nodes, self.steps // STEPS_PER_SECOND)
         uplinks = self.nodes.step(self.bridge.take_downlinks())
         self.steps += 1
         self.clock.advance(STEP_MS / 1000)
@@ -48,9 +59,3 @@ class Lockstep:
             self.bridge.drain()
         else:
             self.gateway.engine.step()
-
-    def _feed(self) -> None:
-        first = self.steps // STEPS_PER_SECOND * SAMPLE_RATE_HZ
-        for node in range(self.node_count):
-            motion = self.motion(node, first, _FEED_S * SAMPLE_RATE_HZ)
-            self.nodes.feed(node, motion / STANDARD_GRAVITY + (0.0, 0.0, 1.0))

@@ -1,12 +1,12 @@
 """The result of a run, and the facts about it that the summary and the report both state."""
 
 from dataclasses import dataclass
-from statistics import median
 
 from foreshock.fleet.fleet import Fleet
 from foreshock.flow import FlowMetrics
 from foreshock.gateway.capacity import Capacity, estimate_capacity
 from foreshock.replay.journal import Journal
+from foreshock.replay.quake_leads import QuakeLeads, quake_leads
 from foreshock.replay.rig import Firmware
 
 _LEAF_SET = 16
@@ -39,20 +39,8 @@ class Outcome:
         return sum(health.onsets_heard for health in self.journal.health.values())
 
     @property
-    def leads_s(self) -> list[float]:
-        """For each onset that an agent foresaw within twice its horizon, how long before."""
-        longest_ms = 2000 * self.fleet.spec.agent.horizon_s
-        leads = []
-        for node, onset in self.journal.onsets:
-            own = (each for name, each in self.journal.predictions if name == node)
-            ahead_ms = [onset.time_ms - prediction.time_ms for prediction in own]
-            if timely := [lead for lead in ahead_ms if 0 < lead <= longest_ms]:
-                leads.append(min(timely) / 1000)
-        return leads
-
-    @property
-    def median_lead_s(self) -> float | None:
-        return median(leads) if (leads := self.leads_s) else None
+    def leads(self) -> QuakeLeads:
+        return quake_leads(self.fleet, self.journal)
 
     @property
     def problems(self) -> list[str]:
@@ -60,7 +48,8 @@ class Outcome:
         health = self.journal.health
         found = [f"{name} was never heard from" for name in self.fleet.spec.nodes.keys() - health]
         found.sort()
-        if (listened := len(self.journal.listened)) < _FEWEST_TO_LOCATE:
+        listened = len(self.journal.listened)
+        if not self.fleet.spec.gauges and listened < _FEWEST_TO_LOCATE:
             found.append(
                 f"locating takes {_FEWEST_TO_LOCATE} nodes, and {listened} could pick; each needs "
                 f"{self.fleet.spec.detector.lta_s / 2:g} s of data first"

@@ -13,6 +13,7 @@ from foreshock.emulate.nodes import SAMPLE_RATE_HZ
 from foreshock.fleet.fleet import Fleet, default_fleet
 from foreshock.quakes.record import Record
 from foreshock.replay.catalogue import load_catalogue, named_catalogue
+from foreshock.replay.lockstep import shaking
 from foreshock.replay.outcome import Outcome
 from foreshock.replay.progress import Progress
 from foreshock.replay.rig import Emulator, open_rig
@@ -34,6 +35,13 @@ def replay(
 ) -> Outcome:
     """One node for each station, with `fleet`'s settings. The broker is always a private one."""
     progress = progress or Progress()
+    if fleet and fleet.spec.gauges:
+        raise InputError(
+            "these nodes are gauges, and cannot replay an earthquake",
+            file=fleet.file,
+            place="gauges",
+            remedy="Name a series CSV, or another fleet file with --fleet.",
+        )
     fleet = fleet.moved_to(record.stations) if fleet else default_fleet(record.stations)
     if fleet.spec.zones and not any(map(fleet.zones_of, fleet.spec.nodes)):
         log.warning("%s: none of the record's stations is in any of its zones", fleet.file)
@@ -58,9 +66,9 @@ def replay(
         fleet,
         emulator,
         broker=start_broker(),
-        catalogue=load_catalogue(catalog, fleet, start),
+        resources=[load_catalogue(catalog, fleet, start)],
         clock=VirtualClock(start),
-        motion=motion,
+        feed=shaking(motion, len(record.stations)),
         progress=progress,
     ) as rig:
         progress.stage("Replaying")

@@ -3,13 +3,12 @@
 import logging
 import math
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from foreshock.archive.catalogue import Catalogue
 from foreshock.clock import VirtualClock
 from foreshock.emulate.bridge import Bridge
 from foreshock.emulate.nodes import Nodes
@@ -21,7 +20,7 @@ from foreshock.fleet.image import Image
 from foreshock.flow import FlowMetrics
 from foreshock.gateway.assembly import check_flow, open_gateway
 from foreshock.replay.journal import Journal
-from foreshock.replay.lockstep import STEPS_PER_SECOND, Lockstep, Motion
+from foreshock.replay.lockstep import STEPS_PER_SECOND, Feed, Lockstep
 from foreshock.replay.progress import Progress
 from foreshock.tools.broker import Broker
 from foreshock.tools.programs import RENODE, NoBuildError
@@ -71,9 +70,9 @@ def open_rig(
     emulator: Emulator,
     *,
     broker: AbstractContextManager[Broker],
-    catalogue: Catalogue,
+    resources: Sequence[object],
     clock: VirtualClock,
-    motion: Motion,
+    feed: Feed,
     progress: Progress,
 ) -> Iterator[Rig]:
     graph = check_flow(fleet)
@@ -82,12 +81,12 @@ def open_rig(
     with ExitStack() as stack:
         progress.stage("Starting the broker and the gateway")
         address = stack.enter_context(broker)
-        gateway = stack.enter_context(open_gateway(fleet, graph, address, clock, catalogue))
+        gateway = stack.enter_context(open_gateway(fleet, graph, address, clock, resources))
         bridge = stack.enter_context(Bridge(address, count))
         journal = Journal()
         journal.follow(gateway.engine)
         nodes = stack.enter_context(_boot(fleet, firmware, progress))
-        lockstep = Lockstep(nodes, count, bridge, gateway, clock, motion)
+        lockstep = Lockstep(nodes, bridge, gateway, clock, feed)
         yield Rig(firmware, address, journal, lockstep, progress)
 
 
@@ -102,7 +101,7 @@ def _available(emulator: Emulator) -> Emulator:
 
 
 def _build(fleet: Fleet, emulator: Emulator, progress: Progress) -> Firmware:
-    progress.stage("Compiling the zones and training the agent")
+    progress.stage(build.generating(fleet))
     generated = build.generate(fleet, progress.advance)
     if emulator == "sim":
         return Firmware(emulator, generated, {})

@@ -2,15 +2,14 @@
 
 from collections import Counter
 
-from foreshock.clock import iso_time
+from foreshock.clock import brief_time, iso_time
 from foreshock.quakes.model import Event
 from foreshock.quakes.synthetic import Source
 from foreshock.queueing import ThreadEstimate
+from foreshock.replay.gauge_outcome import GaugeOutcome
 from foreshock.replay.outcome import Outcome
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+from foreshock.replay.quake_leads import QuakeLeads
+from foreshock.replay.wording import count, duration
 
 
 def describe_briefly(event: Event) -> str:
@@ -37,10 +36,29 @@ def summarise(outcome: Outcome) -> list[tuple[str, str]]:
         ("Nodes", _nodes(outcome)),
         ("Picks", _picks(outcome)),
         ("Agents", _agents(outcome)),
+        *_warning(outcome.leads),
         ("Archive", _archive(outcome)),
         ("Gateway", f"on average {_load(outcome.capacity.average)}"),
         ("", f"at its peak {_load(outcome.capacity.peak)}"),
         *(("Problem", problem) for problem in outcome.problems),
+    ]
+
+
+def summarise_gauges(outcome: GaugeOutcome) -> list[tuple[str, str]]:
+    run, times = outcome.run, outcome.series.times
+    rows = count(outcome.rows, "synthetic row" if outcome.synthetic else "row")
+    span = f"{brief_time(times[0])} to {brief_time(times[-1])}"
+    readings = count(len(run.journal.readings), "reading")
+    is_stored = any(block.kind == "store_readings" for block in run.fleet.flow.blocks.values())
+    agents = f"agents on {'the model' if run.fleet.spec.agent.model else 'rules'}"
+    return [
+        ("Series", f"{rows}, {duration(outcome.timeline.step_s)} apart, {span}"),
+        ("Nodes", _nodes(run)),
+        ("Readings", f"{readings}, " + (f"in {outcome.readings}" if is_stored else "not stored")),
+        ("Agents", _agents(run)),
+        ("Warning", f"{agents}: {outcome.agents.describe()}"),
+        ("", f"relaying a leader's onset: {outcome.relayed.describe()}"),
+        *(("Problem", problem) for problem in run.problems),
     ]
 
 
@@ -74,10 +92,19 @@ def _picks(outcome: Outcome) -> str:
 def _agents(outcome: Outcome) -> str:
     journal = outcome.journal
     line = f"{count(len(journal.onsets), 'onset')}, heard {count(outcome.onsets_heard, 'time')} "
-    line += f"by neighbours; {count(len(journal.predictions), 'warning')}"
-    if (lead_s := outcome.median_lead_s) is not None:
-        line += f", {len(outcome.leads_s)} before an onset, by {lead_s:.1f} s at the median"
-    return line
+    return line + f"by neighbours; {count(len(journal.predictions), 'warning')}"
+
+
+def _warning(leads: QuakeLeads) -> list[tuple[str, str]]:
+    lines = [
+        ("Warning", f"agents: {leads.agents.describe()}"),
+        ("", f"relaying a leader's pick: {leads.relayed.describe()}"),
+        ("", f"the node's own pick: {leads.own_pick.describe()}"),
+    ]
+    if leads.later:
+        lines.append(("Later stations", f"agents: {leads.agents.foreseen(leads.later)}"))
+        lines.append(("", f"relaying a leader's pick: {leads.relayed.foreseen(leads.later)}"))
+    return lines
 
 
 def _archive(outcome: Outcome) -> str:

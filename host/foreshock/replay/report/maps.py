@@ -81,6 +81,20 @@ def network_map(fleet: Fleet, events: Sequence[Event], truth: Source | None) -> 
     return chart.frame(places + [(event.lat, event.lon) for event in events])
 
 
+def gauge_map(fleet: Fleet) -> Figure:
+    chart = _Map(fleet)
+    place = {each.id: (chart.x(each.lon), each.lat) for each in fleet.stations}
+    arrow = {"arrowstyle": "-|>", "color": MUTED, "linewidth": 0.7, "shrinkA": 5, "shrinkB": 5}
+    for name, here in place.items():
+        for leader in fleet.leaders_of(name):
+            chart.axes.annotate("", here, place[leader], arrowprops=arrow)
+        if len(place) <= _MOST_LABELS:
+            chart.axes.annotate(name, here, (5, 4), textcoords="offset points", size=8, zorder=7)
+    chart.stations(45)
+    chart.axes.plot([], [], color=MUTED, linewidth=0.7, label="From a leader to its follower")
+    return chart.frame((each.lat, each.lon) for each in fleet.stations)
+
+
 def archive_map(fleet: Fleet, events: Sequence[Event], items: Sequence[RankedItem]) -> Figure:
     """`items` are best first, and the first has a score."""
     chart = _Map(fleet)
