@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from foreshock.cli.agent_compile import compile_agent
 from foreshock.cli.options import OUT_FOLDER, JsonOption
 from foreshock_codegen.errors import InputError
 from foreshock_codegen.files.time_column import DateOrder
@@ -143,6 +144,9 @@ def evaluate(
     if predictions:
         write_predictions(predictions, inputs.file, study.run.probability)
     _print(inputs, study, [study.score, own_level_score(study.truth)], written, as_json)
+
+
+app.command("compile")(compile_agent)
 
 
 def _prepare(outputs: Sequence[Path], given: Sequence[Path | None]) -> None:

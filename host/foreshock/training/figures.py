@@ -106,7 +106,9 @@ def example_figure(inputs: Inputs, study: Study) -> Figure:
     threshold = study.model.threshold / CERTAIN
     below.axhline(threshold, color=WARNING, linewidth=0.8, label="Threshold")
     warned = study.run.warnings[rows, node]
-    below.scatter(times[warned], probability[warned], 30, WARNING, "v", label="Warning", zorder=3)
+    below.scatter(
+        times[warned], probability[warned], 30, WARNING, marker="v", label="Warning", zorder=3
+    )
     below.set(ylim=(0, 1), ylabel="Probability")
     below.margins(x=0)
     below.xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator()))  # type: ignore[no-untyped-call]

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from foreshock.clock import iso_time
+from foreshock.clock import brief_time
 from foreshock_codegen.agent.readers import SeriesFile, read_edges, read_sensors, read_series
 from foreshock_codegen.agent.series import Edge, Sensor, Series
 from foreshock_codegen.errors import InputError
@@ -79,8 +79,8 @@ def _split_time(file: SeriesFile, text: str | None, dates: DateOrder | None) -> 
         raise InputError(error.problem, place="--test-from", remedy=error.remedy) from None
     if not times[0] < split <= times[-1]:
         raise InputError(
-            f"{iso_time(split)} leaves no rows to {'train' if split <= times[0] else 'test'} on",
+            f"{brief_time(split)} leaves no rows to {'train' if split <= times[0] else 'test'} on",
             place="--test-from",
-            remedy=f"Choose a time between {iso_time(times[0])} and {iso_time(times[-1])}.",
+            remedy=f"Choose a time between {brief_time(times[0])} and {brief_time(times[-1])}.",
         )
     return split

@@ -68,7 +68,9 @@ class Truth:
         true = wait <= TRUE_WITHIN_HORIZONS * examples.horizon
         foreseen = np.stack([row[true] + wait[true], node[true]])
         (_, warned), earliest = np.unique(foreseen, axis=1, return_index=True)
-        average, precision, recall, point = None, np.empty(0), np.empty(0), None
+        average, point = None, None
+        precision: Floats = np.empty(0)
+        recall = precision
         if examples.labels[examples.scored].any():
             average = evaluation.average_precision(probability, examples)
             cuts, precision, recall = evaluation.precision_recall(probability, examples)

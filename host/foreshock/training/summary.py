@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from foreshock.clock import iso_time
+from foreshock.clock import brief_time, iso_time
 from foreshock.training.inputs import Inputs
 from foreshock.training.scores import DAY_S, Score
 from foreshock.training.study import Study
@@ -22,10 +22,6 @@ def duration(seconds: float) -> str:
     return f"{seconds / size:.4g} {unit}"
 
 
-def moment(seconds: float) -> str:
-    return iso_time(seconds).replace(".000Z", "Z")
-
-
 def describe(inputs: Inputs, study: Study) -> list[tuple[str, str]]:
     series, model, split = inputs.series, study.model, inputs.training_rows
     links = sum(len(node.leaders) for node in model.nodes)
@@ -35,10 +31,10 @@ def describe(inputs: Inputs, study: Study) -> list[tuple[str, str]]:
     steps = len(series.times) - split
     return [
         ("Series", f"{len(series.names)} sensors, a row every {duration(series.step_s)}"),
-        ("Training", f"{split:,} rows from {moment(series.times[0])}"),
+        ("Training", f"{split:,} rows from {brief_time(series.times[0])}"),
         (
             "Test",
-            f"{steps:,} rows from {moment(series.times[split])}, "
+            f"{steps:,} rows from {brief_time(series.times[split])}, "
             f"with {study.score.onsets.sum():,} onsets",
         ),
         ("Levels", _levels(inputs)),
