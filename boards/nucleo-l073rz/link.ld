@@ -19,7 +19,7 @@ SECTIONS
     .rodata : { *(.rodata .rodata.*) . = ALIGN(4); } > FLASH
 
     /* Lowest in RAM, so that an overflow faults instead of overwriting the node's state. */
-    .stack (NOLOAD) : { fs_stack_bottom = .; . += 3K; fs_stack_top = .; } > RAM
+    .stack (NOLOAD) : { fs_stack_bottom = .; . += 2560; fs_stack_top = .; } > RAM
 
     .data : ALIGN(4) {
         fs_data_start = .;

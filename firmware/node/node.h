@@ -36,6 +36,11 @@ typedef struct {
     bool alert;
 } fs_warning;
 
+typedef union {
+    fs_detector detector;
+    fs_meter meter; /* in a gauge */
+} fs_sensor;
+
 /* Its fields are private. */
 typedef struct {
     fs_wire_settings settings;
@@ -43,10 +48,7 @@ typedef struct {
     fs_overlay overlay;
     fs_multicast multicast;
     fs_clock clock;
-    union {
-        fs_detector detector;
-        fs_meter meter; /* in a gauge */
-    } sensor;
+    fs_sensor sensor;
     fs_agent agent;
     fs_warning warning;
     fs_reports reports;

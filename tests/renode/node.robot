@@ -23,6 +23,7 @@ Sets Up Clocks And Pins As The Silicon Needs
     Register Should Hold    RCC_IOPENR: A and B    0x4002102C    0x3    0x3
     Register Should Hold    RCC_APB1ENR: PWR, I2C1, USART2    0x40021038    0xFFFFFFFF    0x10220000
     Register Should Hold    GPIOA_MODER: PA2, PA3 and SWD    0x50000000    0x3C0000F0    0x280000A0
+    Register Should Hold    GPIOA_MODER: PA0 analog, PA5 out    0x50000000    0xC03    0x403
     Register Should Hold    GPIOA_AFRL: USART2    0x50000020    0xFF00    0x4400
     Register Should Hold    GPIOB_MODER: PB8, PB9    0x50000400    0xF0000    0xA0000
     Register Should Hold    GPIOB_AFRH: I2C1    0x50000424    0xFF    0x44
