@@ -1,4 +1,5 @@
 import numpy as np
+import onnx
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -64,6 +65,23 @@ def test_axes_as_attributes_in_an_old_opset(tmp_path):
 )
 def test_window(build, window, tmp_path):
     assert import_onnx(saved(build, tmp_path)).window == window
+
+
+def test_a_branch_on_a_shape_is_followed(tmp_path):
+    """TorchScript guards a squeeze of an open axis in this way."""
+
+    def branch(operator, *operands):
+        output = onnx.helper.make_empty_tensor_value_info(operator)
+        node = onnx.helper.make_node(operator, operands, [operator])
+        return onnx.helper.make_graph([node], operator, [], [output])
+
+    def build(g):
+        y = g.dense(g.sequence(), 1)
+        is_single = g.Equal(g.Gather(g.Shape(y), [2]), [1])
+        squeezed = branch("Squeeze", y, g.constant([2]))
+        return g.If(is_single, then_branch=squeezed, else_branch=branch("Relu", y))
+
+    assert import_error(saved(build, tmp_path)) < 1e-5
 
 
 def test_external_weights(tmp_path):

@@ -136,7 +136,10 @@ def _from_onnx(path: Path, csv: Path | None, bounds: tuple[float, float], fast: 
         ("Reset", f"before each window of {model.window} steps" if model.window else "once"),
         ("Calibration", str(csv or "random inputs from {:g} to {:g}".format(*bounds))),
         ("Quantization", _in_words(loss)),
-        ("onnxruntime", _in_words(checked) if checked else "not installed, so not compared"),
+        (
+            "onnxruntime",
+            _in_words(checked) if checked else "not compared: it is missing, or failed",
+        ),
     ]
     return _Result(compiled.sources, facts, rows)
 

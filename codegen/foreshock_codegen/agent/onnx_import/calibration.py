@@ -19,24 +19,23 @@ def read_calibration(path: Path, inputs: int) -> Floats:
     with open_table(path, [["time"], []]) as table:
         others = table.add_other_columns()
         columns = {key: column for key, column in others.items() if column.heading}
-        if _are_readings([column.heading for column in columns.values()]):
-            raise table.header_error("has no header", "Add a first row that names the columns.")
         if len(columns) != inputs:
             problem = f"has {len(columns)} columns of values, but the model takes {inputs} a step"
             raise table.header_error(problem, "Keep a column for each input, in the model's order.")
-        rows = [[row.number(key) for key in columns] for row in table]
+        rows = _header_as_rows([column.heading for column in columns.values()])
+        rows += [[row.number(key) for key in columns] for row in table]
     if not rows:
         raise InputError("has no values", file=path, remedy="Add rows below the header.")
     return np.array(rows)[:, None]
 
 
-def _are_readings(headings: list[str]) -> bool:
-    """pandas heads unnamed columns 0, 1, 2, so those pass for names."""
+def _header_as_rows(headings: list[str]) -> list[list[float]]:
+    """NumPy writes no header. pandas heads unnamed columns 0, 1, 2, so those pass for names."""
     try:
         numbers = [parse_number(heading, decimal_marks=".,") for heading in headings]
     except InputError:
-        return False
-    return numbers != list(range(len(numbers)))
+        return []
+    return [] if numbers == list(range(len(numbers))) else [numbers]
 
 
 def random_inputs(low: float, high: float, inputs: int, steps: int, seed: int) -> Floats:
@@ -46,11 +45,12 @@ def random_inputs(low: float, high: float, inputs: int, steps: int, seed: int) -
         raise InputError(f"{low:g} to {high:g} is not a range of inputs", remedy=remedy)
     values = np.random.default_rng(seed).uniform(low, high, (steps, _LANES, inputs))
     holds = np.geomspace(1, _LONGEST_HOLD, _LANES).round().astype(int)
-    return values[np.arange(steps)[:, None] // holds, np.arange(_LANES)]
+    return np.asarray(values[np.arange(steps)[:, None] // holds, np.arange(_LANES)])
 
 
 def cut_into_lanes(streams: Floats, steps: int) -> Floats:
     """Windows of each lane, the last of them up to its end. Short lanes are repeated to fit."""
     rows = np.resize(streams, (max(len(streams), steps), *streams.shape[1:]))
     starts = np.minimum(np.arange(0, len(rows), steps), len(rows) - steps)
-    return rows[np.arange(steps)[:, None] + starts].reshape(steps, -1, streams.shape[2])
+    windows = rows[np.arange(steps)[:, None] + starts]
+    return np.asarray(windows.reshape(steps, -1, streams.shape[2]))

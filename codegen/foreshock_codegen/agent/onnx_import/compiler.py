@@ -43,8 +43,9 @@ class CompiledModel:
         encoded = np.ascontiguousarray(self.network.encode(inputs).swapaxes(0, 1))
         lanes, steps, _ = encoded.shape
         results = np.empty((lanes, steps, len(self.network.outputs)), np.int32)
-        view = library.ffi.from_buffer
-        library.lib.fs_stream(view("int16_t[]", encoded), view("int32_t[]", results), lanes, steps)
+        source = library.ffi.from_buffer("int16_t[]", encoded.data)
+        target = library.ffi.from_buffer("int32_t[]", results.data)
+        library.lib.fs_stream(source, target, lanes, steps)
         outputs = results.swapaxes(0, 1)
         return outputs / CERTAIN if self.softmax else self.network.decode(outputs)
 
@@ -88,14 +89,18 @@ def quantization_loss(model: ImportedModel, compiled: CompiledModel, inputs: Flo
 def check_with_onnxruntime(
     model: ImportedModel, compiled: CompiledModel, inputs: Floats
 ) -> Loss | None:
-    """The C against the file itself, or None without onnxruntime. Raises if the import is wrong."""
+    """The C against the file itself, if onnxruntime can run it. Raises if the import is wrong."""
     if not has_onnxruntime():
         return None
     steps = len(model.graph.feed)
     steps *= max(FREE_STEPS // steps, 1) if model.carried else 1
     lanes = cut_into_lanes(inputs, steps)
     lanes = lanes[:, :: -(-lanes.shape[1] * steps // _CHECKED_STEPS)]
-    expected = run_onnx(model, lanes)
+    try:
+        expected = run_onnx(model, lanes)
+    except ForeshockError as error:  # It lacks kernels for some valid graphs, such as layout=1.
+        _log.warning("%s", error)
+        return None
     given = ~np.isnan(expected)
     difference = _loss(_float_outputs(model, lanes)[given], expected[given]).rms_error
     if difference > _IMPORT_TOLERANCE * np.abs(expected[given]).max():
