@@ -79,8 +79,9 @@ def test_the_last_of_two_readings_wins_with_a_warning(saved, caplog):
 
 def test_a_given_step_takes_no_reading_from_the_future(saved):
     text = "time,a\n" + "".join(f"2024-03-01T00:{m:02},{m}\n" for m in (0, 3, 9, 11, 20, 37))
-    series = read_series(saved(text), step_s=600).series
-    np.testing.assert_array_equal(series.values[:, 0], [0, 9, 20, NAN, 37])
+    file = read_series(saved(text), step_s=600)
+    np.testing.assert_array_equal(file.series.values[:, 0], [0, 9, 20, NAN, 37])
+    assert [time[-2:] for time in file.rows] == ["00", "09", "20", "37"]
 
 
 def test_sensors_that_are_not_wanted_are_not_parsed(saved, caplog):

@@ -27,7 +27,7 @@ class SeriesFile:
     series: Series
     time_heading: str
     rows: Mapping[str, int]
-    """Each time in the file, as it is spelled there, and its row in `series`; earliest first."""
+    """The rows of `series` that the file has, in order, by the spelling of their latest time."""
 
 
 def read_series(
@@ -53,11 +53,11 @@ def read_series(
     values = np.full((len(times), len(cells.names)), np.nan)
     _fill(values, rows, cells, clock)
     _blank_fill_values(values, path)
-    distinct = np.unique(clock.times, return_index=True)[1]
+    latest = {int(rows[n]): clock.spellings[n] for n in np.argsort(clock.times, kind="stable")}
     return SeriesFile(
         Series(times, tuple(cells.names), values),
         cells.time_heading,
-        {clock.spellings[number]: int(rows[number]) for number in distinct},
+        {spelling: row for row, spelling in latest.items()},
     )
 
 
