@@ -10,7 +10,7 @@ enum {
     PROBABILITY_BITS = 16,
     TABLE_STEP_BITS = 10,
     PRODUCT_DROP_BITS = 6, /* So that 64 products add up within 32 bits. */
-    RATE_BITS = 6,         /* The learning rate is 2^-RATE_BITS. */
+    RATE_BITS = 4,         /* The learning rate is 2^-RATE_BITS. */
     REGRET_BITS = 20,
     REGRET_MEMORY_BITS = 10, /* Regret spans about 1024 precedents. */
 };

@@ -4,14 +4,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from foreshock_codegen.agent.evaluation import average_precision, best_threshold, skill_of
-from foreshock_codegen.agent.surges import NEVER, examples_of, steps_to_onset
-from tests.agent.helpers import LEVELS, stream_of
+from foreshock_codegen.agent.site import MISSING
+from foreshock_codegen.agent.surges import NEVER, examples_of, steps_to_next
+from tests.agent.node import SITE, streams_from
 
-LOW, HIGH = 1000, 4000
+LOW, HIGH = -2000, 600
+
+pytestmark = pytest.mark.native
 
 
 def examples(levels, horizon):
-    return examples_of(stream_of(levels), LEVELS, horizon)
+    return examples_of(streams_from(levels, site=SITE.model_copy(update={"horizon": horizon})))
 
 
 @given(st.lists(st.booleans(), min_size=1, max_size=30))
@@ -20,13 +23,18 @@ def test_waits_count_to_the_next_onset_strictly_ahead(onsets):
         next((ahead for ahead, onset in enumerate(onsets[step + 1 :], 1) if onset), NEVER)
         for step in range(len(onsets))
     ]
-    assert steps_to_onset(np.array(onsets)[:, None]).ravel().tolist() == expected
+    assert steps_to_next(np.array(onsets)[:, None]).ravel().tolist() == expected
 
 
 def test_surges_and_the_unknown_end_are_not_scored():
     found = examples([LOW, LOW, LOW, HIGH, HIGH, LOW, LOW, LOW], horizon=2)
     assert found.labels.ravel().tolist() == [0, 1, 1, 0, 0, 0, 0, 0]
     assert found.scored.ravel().tolist() == [1, 1, 1, 0, 0, 1, 0, 0]
+
+
+def test_steps_with_a_gap_in_their_horizon_are_not_scored():
+    found = examples([LOW, LOW, LOW, MISSING, LOW, LOW, LOW], horizon=2)
+    assert found.scored.ravel().tolist() == [1, 0, 0, 0, 1, 0, 0]
 
 
 @given(st.lists(st.integers(0, 5), min_size=20, max_size=20))
@@ -43,10 +51,11 @@ def test_threshold_separates_what_can_be_separated():
 
 
 def test_skill_counts_the_earliest_true_warning_of_each_onset():
-    found = examples(([LOW] * 19 + [HIGH]) * 2, horizon=3)
-    probability = np.zeros((40, 1), int)
+    found = examples(([LOW] * 19 + [HIGH]) * 2 + [LOW] * 3, horizon=3)
+    probability = np.zeros((43, 1), int)
     probability[[2, 14, 15, 17]] = 100  # Too early; 5 steps ahead; no new crossing; a repeat.
     skill = skill_of(probability, 100, found, step_ms=500)
     assert (skill.median_lead_s, skill.onsets_warned) == (2.5, 0.5)
     assert skill.false_warnings == pytest.approx(1 / 3)
+    assert skill.false_warnings_per_day == pytest.approx(86_400 / (38 * 0.5))
     assert skill_of(probability, 101, found, step_ms=500).median_lead_s is None

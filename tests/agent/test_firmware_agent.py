@@ -1,83 +1,196 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foreshock.quakes.agent_training import level_of, synthetic_streams
-from foreshock_codegen.agent import Levels
-from foreshock_codegen.agent.features import features_of
+from foreshock_codegen.agent import Learning, Scale, generate_c, rules_agent
 from foreshock_codegen.agent.reference import run_lstm
-from foreshock_codegen.agent.surges import onsets_of, surges_of, warnings_of
-from tests.agent.helpers import LEVELS, CAgent, stream_of
+from foreshock_codegen.agent.rules import rules_site
+from foreshock_codegen.agent.site import MISSING, SITE_WORDS
+from foreshock_codegen.agent.streams import NOTHING, faulty_ages, run_fleet, trace
+from foreshock_codegen.agent.surges import warnings_of
+from tests.agent.node import (
+    CALM,
+    END,
+    LEVEL,
+    NONE,
+    ONSET,
+    SITE,
+    CAgent,
+    load_agent_library,
+    streams_from,
+    valley,
+)
 
 pytestmark = pytest.mark.native
 
-QUIET = level_of(100e-6)
-int16 = st.integers(-32768, 32767) | st.sampled_from([-32768, 32767]) | st.integers(2500, 3600)
+int16 = st.integers(-32768, 32767) | st.sampled_from([-32768, 32767]) | st.integers(-600, 600)
+SUDDEN = [CALM] * 8 + [-700, -700, 300]
+"""An approach that the rules think harmless."""
+
+
+def site_with(**changes):
+    return rules_site(SITE).model_copy(update=changes)
 
 
 @pytest.fixture(scope="module")
-def c_agent(quake_agent):
-    return CAgent(quake_agent.lstm, quake_agent.threshold)
+def rules():
+    return rules_agent(valley()[1], horizon=2, step_s=3600)
 
 
-def assert_agrees_with_python(c_agent, model, streams, levels):
-    features = features_of(streams, levels.onset)
-    surging = surges_of(streams.level, levels)
-    probability = run_lstm(model.lstm, features).probability
-    warnings = warnings_of(probability, surging, model.threshold)
-    expected = (onsets_of(surging), warnings, np.where(surging, 0, probability), features)
-    for node in range(streams.level.shape[1]):
-        for found, wanted in zip(c_agent.run(streams, levels, node), expected, strict=True):
-            np.testing.assert_array_equal(found, wanted[:, node])
-    return warnings
+@pytest.fixture(scope="module")
+def library(rules):
+    return load_agent_library(rules)
 
 
-def test_node_and_trainer_agree_on_earthquakes(c_agent, quake_agent):
-    streams = synthetic_streams(12, LEVELS, np.random.default_rng(99))
-    assert assert_agrees_with_python(c_agent, quake_agent, streams, LEVELS).sum() > 20
+def test_an_agent_fits_its_memory(library):
+    assert library.lib.agent_size <= 384
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_surge_lasts_until_the_level_is_past_the_clear_level(library, sign):
+    agent = CAgent(library, site_with(clear_level=-512 * sign))
+    levels = [sign * level for level in (-1, 0, -512, 100, -513, -1, 0)]
+    assert agent.run(levels).kind.tolist() == [LEVEL, ONSET, LEVEL, LEVEL, END, LEVEL, ONSET]
+
+
+@given(st.lists(st.integers(0, 40), min_size=1, max_size=30), st.permutations([1.1, 2.7]))
+def test_levels_surge_exactly_where_the_values_do(tenths, bounds):
+    scale, values = Scale(onset=bounds[0], clear=bounds[1]), np.array(tenths) / 10
+    expected = [False]
+    for value in values:
+        bar = scale.clear if expected[-1] else scale.onset
+        expected.append(value >= bar if scale.onset > scale.clear else value <= bar)
+    streams = streams_from(scale.levels(values), site=scale.site(1, Learning.OFF))
+    assert trace(streams).surging.ravel().tolist() == expected[1:]
+
+
+def test_news_needs_a_change_beyond_the_dead_band_or_a_heartbeat(library):
+    agent = CAgent(library, site_with(dead_band=20, heartbeat=5))
+    kinds = agent.run([-10, -20, -30, -40] + [-40] * 6 + [MISSING] * 6 + [-40]).kind
+    assert np.flatnonzero(kinds != NONE).tolist() == [0, 3, 8, 16]
+
+
+def test_repeated_and_overtaken_news_is_ignored_but_a_restart_is_not(library):
+    agent = CAgent(library)
+    steps = [65534, 65534, 1, 65535, 2, 900, 0]
+    assert [agent.hear(0, step, 0) for step in steps] == [1, 0, 1, 0, 1, 1, 1]
+    assert not agent.hear(3, 5, 0)
+
+
+def test_terms_are_the_gaps_and_rises_that_they_claim_to_be():
+    rng = np.random.default_rng(0)
+    own, leader = rng.integers(-1500, 500, (2, 50))
+    site = site_with(dead_band=0, usual_gaps=(70, 0, 0))
+    terms = trace(streams_from(own, leader, site=site)).terms[1:, 0]
+    expected = [own[1:], np.diff(own), (leader - own - 70)[1:], np.diff(leader)]
+    np.testing.assert_array_equal(terms.T, expected + [[0] * 49] * 4)
+
+
+def test_a_dead_leader_fades_until_it_is_as_if_there_were_none():
+    own, leader = [CALM] * 80, [400] * 80
+    ages = np.zeros((80, 2, 3), np.int8)
+    ages[20:] = NOTHING
+    led = trace(streams_from(own, leader, ages=ages))
+    assert np.all(np.diff(led.terms[:, 0, 2]) <= 0)
+    assert len(set(led.terms[:, 0, 2])) > 10
+    np.testing.assert_array_equal(led.inputs[60:, 0], trace(streams_from(own)).inputs[60:, 0])
+
+
+def test_a_node_computes_what_training_saw(quake_agent):
+    rng = np.random.default_rng(1)
+    levels = (rng.normal(0, 60, (4, 600)).cumsum(axis=1) % 2000 - 1700).astype(int)
+    levels[:, 1:][rng.random((4, 599)) < 0.05] = MISSING
+    streams = streams_from(*levels, site=site_with(learning=Learning.OFF, lags=(1, 3, 8)))
+    streams = replace(streams, ages=faulty_ages(streams.level.shape, rng, 0.6))
+    run, seen = run_fleet(generate_c(quake_agent), streams), trace(streams)
+    expected = np.where(seen.surging, 0, run_lstm(quake_agent.lstm, seen.inputs).probability)
+    np.testing.assert_allclose(run.probability, expected, rtol=0.01, atol=4)
+    warnings = warnings_of(run.probability, seen.surging, quake_agent.threshold)
+    np.testing.assert_array_equal(run.warnings, warnings)
+    assert warnings.any()
 
 
 @given(
-    st.lists(int16, min_size=30, max_size=30),
-    st.lists(st.tuples(st.integers(0, 29), st.integers(0, 2), int16)),
-    st.tuples(int16, int16),
+    st.lists(int16, min_size=SITE_WORDS, max_size=SITE_WORDS),
+    st.lists(st.tuples(int16, int16, st.integers(0, 3)), max_size=30),
 )
-def test_node_and_trainer_agree_on_any_input(c_agent, quake_agent, series, messages, bounds):
-    levels = Levels(max(bounds), min(bounds))
-    assert_agrees_with_python(c_agent, quake_agent, stream_of(series, messages), levels)
+def test_no_site_level_or_news_can_spoil_what_is_saved(library, words, steps):
+    site = SimpleNamespace(words=lambda: words)
+    agent = CAgent(library, site)
+    for step, (level, height, verdict) in enumerate(steps):
+        agent.hear(step % 3, step, height, verdict)
+        agent.step(level)
+    assert CAgent(library, site).restore(agent.save())
 
 
-def test_a_surge_lasts_until_the_level_is_below_the_clear_level(c_agent):
-    outcomes = c_agent.run(stream_of([3399, 3400, 2950, 3500, 2949, 3399, 3400]), LEVELS)
-    assert outcomes.onset.tolist() == [0, 1, 0, 0, 0, 0, 1]
+def test_rules_warn_of_a_high_level_and_of_a_fast_rise(library):
+    def warns(levels):
+        return CAgent(library, site_with(learning=Learning.OFF)).run(levels).warning.sum()
+
+    assert warns([CALM] * 5 + [-1000, -500]) == 1
+    assert warns(range(CALM, 0, 5)) == 1
+    assert warns(range(CALM, -500, 5)) == 0
 
 
-def test_each_approach_warns_once_before_its_onset(c_agent):
-    approach = [QUIET] * 200 + list(range(2400, 3400, 50)) + [4000] * 20
-    outcomes = c_agent.run(stream_of(approach * 2), LEVELS)
-    onsets, warnings = np.flatnonzero(outcomes.onset), np.flatnonzero(outcomes.warning)
-    assert onsets.tolist() == [220, 460]
-    assert len(warnings) == 2
-    assert np.all((onsets - warnings > 0) & (onsets - warnings <= 20))
+def test_learning_improves_on_the_rules_and_outlives_a_reset(library):
+    agent = CAgent(library, site_with())
+    first = agent.run(SUDDEN).probability
+    assert not agent.worth_saving()
+    agent.run(SUDDEN * 200)
+    assert agent.worth_saving()
+    block = agent.save()
+    assert not agent.worth_saving()
+
+    reborn = CAgent(library, site_with())
+    assert reborn.restore(block)
+    later = reborn.run(SUDDEN).probability
+    assert later[9] > 5 * first[9]
+    assert later[9] > 3 * later[5]
 
 
-def test_leaders_raise_the_prediction_and_are_forgotten(c_agent):
-    levels = [QUIET] * 1000
-    alone = c_agent.run(stream_of(levels), LEVELS)
-    told = c_agent.run(stream_of(levels, [(100, 2, 3800), (102, 1, 3800), (104, 0, 3800)]), LEVELS)
-    assert told.probability[105] > 10 * int(alone.probability[105])
-    np.testing.assert_array_equal(told.features[300:], alone.features[300:])
+def test_a_damaged_or_foreign_block_is_refused(library):
+    agent = CAgent(library)
+    block = agent.save()
+    for place in range(len(block)):
+        assert not agent.restore(block[:place] + bytes([block[place] ^ 16]) + block[place + 1 :])
+    assert not agent.restore(block[:-1])
+    assert not CAgent(library, site_with(onset_level=9)).restore(block)
 
 
-@pytest.mark.parametrize("noise_g", [0, 20e-6, 500e-6])
-def test_three_quiet_hours_raise_no_warning(c_agent, noise_g):
-    levels = level_of(noise_g) + np.random.default_rng(0).normal(0, 70, 43_200)
-    assert not c_agent.run(stream_of(levels.clip(0)), LEVELS).warning.any()
+def test_it_falls_back_when_what_it_learned_does_harm(rules):
+    def run(levels, learning):
+        return run_fleet(generate_c(rules), streams_from(levels, site=site_with(learning=learning)))
+
+    assert run(SUDDEN * 200, Learning.OWN).fallbacks == 0
+    changed = SUDDEN * 200 + [*SUDDEN[:-1], CALM] * 10
+    tuned, shipped = run(changed, Learning.OWN), run(changed, Learning.OFF)
+    assert tuned.fallbacks == 1
+    assert tuned.probability[-2] <= shipped.probability[-2]
 
 
-def test_weights_of_another_version_predict_nothing_but_onsets_go_on(c_agent):
-    outcomes = c_agent.run(stream_of([QUIET] * 20 + list(range(2400, 3500, 50))), LEVELS, version=2)
-    assert outcomes.onset.sum() == 1
-    assert not outcomes.warning.any()
-    assert not outcomes.probability.any()
+def test_a_gap_within_the_horizon_teaches_nothing(library):
+    agent = CAgent(library)
+    before = agent.save()
+    agent.run([-100, MISSING, 200] * 20)
+    assert agent.save() == before
+
+
+@pytest.mark.parametrize(("learning", "shares"), [(Learning.OWN, False), (Learning.SHARED, True)])
+def test_precedents_pass_between_nodes_only_if_asked(library, learning, shares):
+    sender, hearer = (CAgent(library, site_with(learning=learning)) for _ in range(2))
+    verdicts = sender.run([-50] * 5 + [100] * 3).verdict
+    assert set(verdicts) == ({0, 1, 2} if shares else {0})
+    before = hearer.save()
+    hearer.hear(0, 1, 0, verdict=2)
+    assert (hearer.save() != before) == shares
+
+
+def test_foreign_weights_predict_nothing_but_news_goes_on(library):
+    blank = library.ffi.new("uint64_t[1024]")
+    steps = CAgent(library, weights=blank).run(range(CALM, 100, 50))
+    assert (steps.kind == ONSET).sum() == 1
+    assert not steps.probability.any()

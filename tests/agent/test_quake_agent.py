@@ -1,11 +1,19 @@
 import math
 
+import numpy as np
 import pytest
 
 from foreshock.quakes import agent_training
-from foreshock.quakes.agent_training import level_of, train_quake_agent
+from foreshock.quakes.agent_training import (
+    level_of,
+    quake_site,
+    synthetic_streams,
+    train_quake_agent,
+)
 from foreshock_codegen import agent
+from foreshock_codegen.agent.streams import run_fleet
 from foreshock_codegen.errors import InputError
+from tests.agent.node import streams_from
 
 
 @pytest.mark.parametrize(
@@ -22,6 +30,21 @@ def test_it_beats_both_baselines_on_held_out_networks(quake_agent):
         assert report.agent.average_precision > 1.25 * baseline.average_precision
     assert report.agent.median_lead_s >= 1
     assert report.agent.false_warnings < report.own_level.false_warnings
+
+
+@pytest.mark.native
+@pytest.mark.parametrize("noise_g", [0, 20e-6, 500e-6])
+def test_three_quiet_hours_raise_no_warning_and_little_news(quake_agent, noise_g):
+    levels = level_of(noise_g) + np.random.default_rng(0).normal(0, 70, (4, 43_200))
+    run = run_fleet(agent.generate_c(quake_agent), streams_from(*levels.clip(0), site=quake_site()))
+    assert not run.warnings.any()
+    assert run.sent.mean() < 0.04
+
+
+@pytest.mark.native
+def test_earthquakes_make_news_in_few_steps(quake_agent):
+    streams = synthetic_streams(20, quake_site(), np.random.default_rng(99))
+    assert run_fleet(agent.generate_c(quake_agent), streams).sent.mean() < 0.15
 
 
 def test_it_keeps_to_its_budgets(quake_agent):

@@ -1,27 +1,42 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from foreshock_codegen.agent import Levels, Streams, generate_c, load_agent, save_agent, train_agent
+from foreshock_codegen.agent import (
+    Edge,
+    Learning,
+    generate_c,
+    load_agent,
+    rules_agent,
+    save_agent,
+    series_examples,
+    stream_series,
+    train_on_series,
+)
+from foreshock_codegen.agent.evaluation import average_precision
+from foreshock_codegen.agent.fleet import streams_of
+from foreshock_codegen.agent.streams import faulty_ages, run_fleet
 from foreshock_codegen.errors import InputError
-from tests.agent.helpers import LEVELS
+from tests.agent.node import valley
+
+pytestmark = pytest.mark.native
+
+SERIES, SENSORS = valley()
+SPLIT = 2000
 
 
-def echoes(seed, nodes=60):
-    """Each node surges out of a flat level, 3 steps after its second leader's message."""
-    rng = np.random.default_rng(seed)
-    level = rng.integers(1900, 2100, (80, nodes))
-    heard = np.zeros((80, nodes, 3), bool)
-    step, node = rng.integers(5, 65, nodes), np.arange(nodes)
-    heard[step, node, 1] = heard[rng.permutation(step), node, 0] = True
-    level[step + 3, node] = 4000
-    return Streams(level, heard, heard * 3600)
+def train(series=SERIES, sensors=SENSORS, **changes):
+    settings = {"horizon": 2, "train_until": SERIES.times[SPLIT], "hidden": 4, "updates": 120}
+    return train_on_series(series, sensors, **settings | changes)
 
 
-def train(**changes):
-    settings = {"levels": LEVELS, "step_ms": 1000, "horizon_steps": 3, "hidden": 4, "updates": 150}
-    return train_agent(echoes(0), echoes(1), echoes(2), **settings | changes)
+def skill(model, probability):
+    """At b and c, the two sensors that have a leader to hear."""
+    examples = series_examples(model, SERIES).scored_from(SPLIT)
+    led = replace(examples, scored=examples.scored & np.array([False, True, True, False]))
+    return average_precision(probability, led)
 
 
 @pytest.fixture(scope="module")
@@ -29,32 +44,62 @@ def model():
     return train()
 
 
-def test_it_learns_which_leader_matters(model):
-    report = model.report
-    assert report.onsets == 60
-    assert report.agent.average_precision > 0.95
-    assert report.agent.median_lead_s == 3
-    assert report.own_level.average_precision < 0.1
-    assert 0.3 < report.relay.average_precision < 0.7
+def test_it_finds_who_leads_and_beats_the_baseline(model):
+    a, b, c, lone = ([leader.id for leader in node.leaders] for node in model.nodes)
+    assert (a, b[0], c[0], lone) == ([], "a", "b", [])
+    assert skill(model, stream_series(model, SERIES).probability) > 0.8
+    assert model.report.agent.average_precision > 3 * model.report.own_level.average_precision
 
 
-def test_the_seed_decides_the_model_and_progress_runs_to_one(model):
-    shares = []
-    assert generate_c(train(progress=shares.append)) == generate_c(model)
-    assert train(seed=1).lstm != model.lstm
+def test_faulty_links_cost_skill_by_degrees(model):
+    streams, rng = streams_of(model, SERIES), np.random.default_rng(0)
+    faulty = (replace(streams, ages=faulty_ages((3000, 4), rng, share)) for share in (0, 0.3, 1))
+    skills = [skill(model, run_fleet(generate_c(model), each).probability) for each in faulty]
+    assert skills[0] > skills[1] > skills[2] > 0.3 * skills[0]
+
+
+def test_later_rows_change_neither_the_model_nor_earlier_predictions(model):
+    values, shares = SERIES.values.copy(), []
+    values[SPLIT:] = 20 - values[SPLIT:, ::-1]
+    changed = replace(SERIES, values=values)
+    assert train(changed, progress=shares.append) == model
+    before, after = (stream_series(model, each).probability for each in (SERIES, changed))
+    np.testing.assert_array_equal(before[:SPLIT], after[:SPLIT])
+    assert (before[SPLIT:] != after[SPLIT:]).any()
     assert shares == sorted(shares)
-    assert 0 < shares[0] < 0.01
     assert shares[-1] == 1
+
+
+def test_a_mirrored_series_where_low_is_bad_gives_the_same_weights(model):
+    sensors = [replace(each, onset=-each.onset, clear=-each.clear) for each in SENSORS]
+    assert train(replace(SERIES, values=-SERIES.values), sensors).lstm == model.lstm
+
+
+def test_declared_edges_are_kept_and_a_sensor_may_be_silent():
+    values = SERIES.values.copy()
+    values[:, 1] = np.nan
+    model = train(replace(SERIES, values=values), edges=[Edge("lone", "a", 5), Edge("a", "c")])
+    a, b, c, _ = ([(leader.id, leader.lag) for leader in node.leaders] for node in model.nodes)
+    assert (a, b, c[0][0]) == ([("lone", 5)], [], "a")
+
+
+def test_a_fleet_on_rules_learns_to_heed_its_leaders():
+    def skill_with(learning):
+        model = rules_agent(SENSORS, horizon=2, step_s=3600, learning=learning)
+        return skill(model, stream_series(model, SERIES).probability)
+
+    assert skill_with(Learning.OWN) > 2 * skill_with(Learning.OFF)
 
 
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"hidden": 0}, "hidden.*1 to 64"),
-        ({"hidden": 65}, "hidden.*1 to 64"),
-        ({"horizon_steps": 0}, "horizon_steps"),
-        ({"levels": Levels(3000, 3001)}, "no higher than the onset"),
-        ({"levels": Levels(5000, 3000)}, "no onset to predict"),
+        ({"hidden": 0}, "hidden.*1 to"),
+        ({"horizon": 0}, "horizon"),
+        ({"train_until": 0}, "too few"),
+        ({"edges": [Edge("a", "z")]}, "'z'"),
+        ({"sensors": [replace(SENSORS[0], clear=7)]}, "must differ"),
+        ({"sensors": [replace(SENSORS[0], onset=99)]}, "no onset to predict"),
     ],
 )
 def test_bad_settings_are_refused(changes, message):
@@ -70,7 +115,8 @@ def test_a_model_file_keeps_everything(model, tmp_path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda data: data.update(version=2), "version.*train the agent again"),
+        (lambda data: data.update(version=99), "version.*train the agent again"),
+        (lambda data: data["nodes"].pop(0), "every leader"),
         (lambda data: data.update(threshold=70_000), "threshold"),
         (lambda data: data["lstm"]["head"].pop(), "head needs 4 weights"),
         (lambda data: data["lstm"]["units"][1].pop(), "4 rows of 12 weights"),

@@ -36,7 +36,7 @@ def train_on_series(
     neighbours: bool = True,
     learning: Learning = Learning.OWN,
     hidden: int = 16,
-    updates: int = 3000,
+    updates: int = 1200,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> QuantizedAgent:

@@ -18,12 +18,12 @@ from foreshock_codegen.agent.surges import Examples, examples_of
 Candidates = Sequence[Mapping[int, int | None]]
 """For each node, those that may lead it, each with its lag if that is known."""
 
-_NEAREST = 16
+_NEAREST = 32
 _LAGS = (1, 2, 3, 4, 6, 8, 12)
 _RIDGE = 3.0  # In rows' worth of terms one span large.
 _LEAST_GAIN = 0.005  # The share of the remaining error that a leader must explain.
 _PEAK_LIMIT = SPAN  # How far past the onset level a surge goes is beside the point.
-_FOCUS = 2.0 * SPAN
+_FOCUS = 1.5 * SPAN
 
 
 def nearest(sensors: Sequence[Sensor], count: int = _NEAREST) -> list[dict[int, int | None]]:

@@ -26,7 +26,7 @@ def rules_site(site: Site) -> Site:
 def rules_network(hidden: int) -> Network:
     """Warns where the level is near the onset level, or its rise would take it there."""
     # Each unit is (input, gain, offset, output weight), and has no memory.
-    units = [(_FORECAST, 2.0, 0.5, 2.0), (_HEIGHT, 2.0, 1.0, 2.0)]
+    units = [(_FORECAST, 2.0, 1.0, 3.0), (_HEIGHT, 2.0, 1.0, 1.5)]
     units += [(feature, 3.0, 0.0, 0.0) for feature in range(_FORECAST + 1, FEATURE_COUNT)]
     units += [(_RISE, 3.0, 0.0, 0.0), (_HEIGHT, 6.0, 1.0, 0.0), (_FORECAST, 4.0, -1.0, 0.0)]
     units += [(feature, 3.0, -1.5, 0.0) for feature in range(_FORECAST + 1, FEATURE_COUNT)]

@@ -23,10 +23,10 @@ _LANES = 64
 _WINDOW = 40
 _RESTART_CHANCE = 1 / 32  # Of a lane, after each window.
 _PEAK_RATE = 0.02
-_INPUT_DECAY = 0.1
+_INPUT_DECAY = 0.25
 _FEEDBACK_DECAY = 0.8  # Strong feedback would amplify the rounding errors of the integer kernel.
 _GRADIENT_LIMIT = 0.25
-_SOFTNESS = 32  # Levels.
+_SOFTNESS = 128  # Levels.
 
 
 class _Adam:
