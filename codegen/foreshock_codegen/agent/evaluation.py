@@ -5,9 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from foreshock_codegen.agent.formats import CERTAIN, SIGNAL_BITS, Flags, Floats, Ints, to_float
-from foreshock_codegen.agent.model import QuantizationLoss, QuantizedLstm, Skill
+from foreshock_codegen.agent.model import QuantizationLoss, Skill
 from foreshock_codegen.agent.network import Network, forward, zero_state
 from foreshock_codegen.agent.quantize import dequantize
+from foreshock_codegen.agent.quantized import QuantizedLstm
 from foreshock_codegen.agent.reference import Run
 from foreshock_codegen.agent.site import LEADER_GAPS
 from foreshock_codegen.agent.surges import Examples, warnings_of
@@ -61,7 +62,7 @@ def skill_of(probability: Ints, threshold: int, examples: Examples, step_ms: int
 def count_onsets(examples: Examples) -> int:
     """Those that follow a scored step within the horizon."""
     step, node = np.nonzero(examples.scored & examples.labels)
-    return np.unique(np.stack([step + examples.wait[step, node], node]), axis=1).shape[1]
+    return len(np.unique(np.stack([step + examples.wait[step, node], node], axis=1), axis=0))
 
 
 def own_level_baseline(training: Examples) -> Predictor:

@@ -74,7 +74,7 @@ def _rises(height: Floats, lag: int) -> Floats:
 def _targets(examples: Examples) -> tuple[Floats, Floats]:
     """The climb to the peak in spans, and each row's weight: greatest near the onset level."""
     climb = (np.minimum(examples.peak, _PEAK_LIMIT) - examples.height) / SPAN
-    return climb, examples.scored * np.exp(np.minimum(examples.height, 0) / _FOCUS)
+    return climb, np.where(examples.scored, np.exp(np.minimum(examples.height, 0) / _FOCUS), 0.0)
 
 
 class _Search:

@@ -44,9 +44,13 @@ class Site(Settings):
     dead_band: int = Field(default=24, ge=0, le=HEIGHT_LIMIT)
     heartbeat: int = Field(default=12, ge=1, le=MAX_STEPS)
     learning: Learning = Learning.OWN
-    lags: tuple[Int16, ...] = Field((1,) * LEADERS, min_length=LEADERS, max_length=LEADERS)
-    usual_gaps: tuple[Int16, ...] = Field((0,) * LEADERS, min_length=LEADERS, max_length=LEADERS)
-    forecast_weights: tuple[Int16, ...] = Field((0,) * TERMS, min_length=TERMS, max_length=TERMS)
+    lags: tuple[Int16, ...] = Field(default=(1,) * LEADERS, min_length=LEADERS, max_length=LEADERS)
+    usual_gaps: tuple[Int16, ...] = Field(
+        default=(0,) * LEADERS, min_length=LEADERS, max_length=LEADERS
+    )
+    forecast_weights: tuple[Int16, ...] = Field(
+        default=(0,) * TERMS, min_length=TERMS, max_length=TERMS
+    )
     forecast_bias: Int16 = 0
 
     def words(self) -> tuple[int, ...]:

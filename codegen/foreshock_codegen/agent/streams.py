@@ -24,6 +24,7 @@ size_t fs_fleet_news_size(void);
 void fs_fleet_run(fs_streams *, void *, void *, void *, void *, void *, void *);
 """
 _HERE = Path(__file__).parent
+_ERRATIC = 3  # The condition after sound, dead and late.
 _FAULT_STEPS = 64  # How long a link stays in one condition.
 
 
@@ -51,7 +52,8 @@ def faulty_ages(shape: tuple[int, ...], rng: np.random.Generator, share: float) 
     spells = rng.choice(4, (steps // _FAULT_STEPS + 1, nodes, LEADERS), p=chances).astype(np.int8)
     erratic = rng.integers(NOTHING, 3, (steps, nodes, LEADERS), np.int8)
     condition = spells.repeat(_FAULT_STEPS, axis=0)[:steps]
-    return np.asarray(np.choose(condition, (0, NOTHING, 1, erratic)), np.int8)
+    steady = np.array([0, NOTHING, 1, 0], np.int8)[condition]
+    return np.where(condition == _ERRATIC, erratic, steady)
 
 
 class Trace(NamedTuple):
@@ -136,6 +138,6 @@ def _call(library: native.Library, name: str, streams: Streams, *arrays: NDArray
         np.ascontiguousarray(streams.leaders, np.int32),
         np.ascontiguousarray(np.broadcast_to(ages, (steps, nodes, LEADERS)), np.int8),
     )
-    buffer = library.ffi.from_buffer
+    buffer: Any = library.ffi.from_buffer
     described = library.ffi.new("fs_streams *", (steps, nodes, *map(buffer, given)))
     getattr(library.lib, name)(described, *map(buffer, arrays))
