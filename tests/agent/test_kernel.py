@@ -8,7 +8,7 @@ from ci.benchmarks.agent.mcu import Job, run_jobs
 from foreshock_codegen import native
 from foreshock_codegen.agent.calibrate import quantize_network
 from foreshock_codegen.agent.footprint import core_flags, measure_footprint
-from foreshock_codegen.agent.formats import MAX_BIAS, MAX_INPUTS, MAX_SCALE, MAX_UNITS
+from foreshock_codegen.agent.formats import MAX_BIAS, MAX_INPUTS, MAX_SCALE
 from foreshock_codegen.agent.generate import lstm_sources, network_sources
 from foreshock_codegen.agent.network import forward, zero_state
 from foreshock_codegen.agent.quantize import dequantize
@@ -41,11 +41,12 @@ def stack_job(widths, dense, *, fast=False):
 @cache
 def jobs():
     extremes = np.repeat([-32768, 32767, 0], 10)[:, None]
-    widest = uniform_lstm(MAX_INPUTS, MAX_UNITS, -128, MAX_SCALE, MAX_BIAS)
+    widest = uniform_lstm(MAX_INPUTS, 2, -128, MAX_SCALE, MAX_BIAS)
     return {
         "agent": agent_job(random_lstm(0), varied_inputs(8)),
         "fast": agent_job(random_lstm(1, 8, 32), varied_inputs(8), fast=True),
         "smallest": agent_job(random_lstm(2, 1, 1), varied_inputs(1)),
+        "tall": agent_job(random_lstm(3, 1, 128), varied_inputs(1)[:20]),
         "widest": agent_job(widest, extremes.repeat(MAX_INPUTS, axis=1)),
         "heaviest": agent_job(
             uniform_lstm(MAX_INPUTS, 2, 127, MAX_SCALE, -MAX_BIAS),

@@ -84,7 +84,7 @@ def quantize_rows(gains: Floats, bias: Floats) -> tuple[Row, ...]:
     if not (np.all(np.abs(gains) <= LARGEST_GAIN) and np.all(np.abs(bias) <= MAX_BIAS)):
         raise InputError(
             "the network has a weight or bias too large for its inputs' range",
-            remedy="Calibrate with inputs like those it was trained on, or train with weight decay.",
+            remedy="Calibrate with inputs like those that it was trained on.",
         )
     return tuple(map(_quantize_row, gains, bias))
 
