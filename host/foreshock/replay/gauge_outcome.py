@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from foreshock.gateway.timeline import Timeline
-from foreshock.replay.leads import Leads, Surge, relay, score_warnings
+from foreshock.replay.leads import Leads, Moments, Surge, relay, score_warnings
 from foreshock.replay.outcome import Outcome
 from foreshock_codegen.agent.series import Sensor, Series
 
@@ -45,7 +45,11 @@ class GaugeOutcome:
 
     @cached_property
     def surges(self) -> list[Surge]:
-        """From the onsets that nodes reported, in order of time."""
+        """In order of time. One that is under way at the first row has no onset to foresee."""
+        return [surge for surge in self._reported if surge.onset > self.timeline.start]
+
+    @cached_property
+    def _reported(self) -> list[Surge]:
         sensors = {sensor.id: sensor for sensor in self.run.fleet.sensors}
         onsets = (
             (self.timeline.time_at(onset.time_ms / 1000), node)
@@ -59,7 +63,7 @@ class GaugeOutcome:
 
     @cached_property
     def agents(self) -> Leads:
-        return score_warnings(self.warnings, self.surges, self.window_s)
+        return self._score(self.warnings)
 
     @cached_property
     def relayed(self) -> Leads:
@@ -67,7 +71,11 @@ class GaugeOutcome:
         fleet = self.run.fleet
         leaders = {name: fleet.leaders_of(name) for name in fleet.spec.nodes}
         onsets = [(surge.node, surge.onset) for surge in self.surges]
-        return score_warnings(relay(onsets, leaders, 0.0), self.surges, self.window_s)
+        return self._score(relay(onsets, leaders, 0.0))
+
+    def _score(self, warnings: Moments) -> Leads:
+        leads = score_warnings(warnings, self._reported, self.window_s)
+        return Leads({surge: leads.by_surge[surge] for surge in self.surges}, leads.false_warnings)
 
     def _end(self, sensor: Sensor, onset: float) -> float:
         series = self.series
