@@ -1,6 +1,6 @@
 /* Runs whole agents side by side, as a fleet does. Outputs are [step][node]. */
 #include "agent/agent.h"
-#include "harness/streams.h"
+#include "streams.h"
 
 size_t fs_fleet_agent_size(void) {
     return sizeof(fs_agent);

@@ -1,6 +1,6 @@
 /* Runs the firmware's gauge and features, for training. Outputs are [step][node]. */
 #include "agent/features.h"
-#include "harness/streams.h"
+#include "streams.h"
 
 void fs_trace_gauges(const fs_streams *streams, uint8_t *kind, int16_t *height, bool *surging) {
     for (size_t node = 0; node < streams->nodes; node++) {
