@@ -34,8 +34,7 @@ def _skill(
         precisions.append(evaluation.average_precision(run.probability, test))
         rates.append(100 * float(run.sent[split:].mean()))
 
-    baseline = evaluation.own_level_baseline(series_examples(model, series.head(split)))
-    peer = evaluation.average_precision(baseline(test), test)
+    peer = evaluation.average_precision(test.height, test)
     label = f"{name}, average precision"
     yield Figure(label, fmean(precisions), peer, "own level alone", "", f"{target} or more")
     yield Figure(f"{name}, news from a node", fmean(rates), None, None, "messages in 100 steps")
