@@ -52,7 +52,8 @@ def test_it_keeps_to_its_budgets(quake_agent):
     assert 16 * 4 * 24 < report.footprint.flash_bytes <= 4096
     assert report.footprint.ram_bytes <= 256
     assert report.quantization.arithmetic_error < 0.002
-    assert report.agent.average_precision > report.quantization.float_average_precision - 0.005
+    loss = report.quantization
+    assert loss.integer_average_precision > loss.float_average_precision - 0.005
 
 
 def test_it_trains_again_only_for_other_settings_or_code(quake_agent, monkeypatch, tmp_path):

@@ -96,6 +96,7 @@ def quantization_loss(
     _, arithmetic_error = _float_run(dequantize(lstm), examples.features, run)
     return QuantizationLoss(
         float_average_precision=average_precision(logits, examples),
+        integer_average_precision=average_precision(run.probability, examples),
         arithmetic_error=arithmetic_error,
         total_error=total_error,
     )

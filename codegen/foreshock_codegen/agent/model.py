@@ -29,6 +29,8 @@ class Skill(Settings):
 
 class QuantizationLoss(Settings):
     float_average_precision: float
+    integer_average_precision: float
+    """Like the floating-point figure, without learning on the node."""
     arithmetic_error: float
     """The largest in the hidden state, against floating point with the same int8 weights."""
     total_error: float

@@ -91,7 +91,8 @@ def _from_agent(path: Path, fast: bool) -> _Result:
     if agent.report is None:
         rows.append(("Quantization", "not measured: the agent was not trained"))
         return _Result(sources, {**facts, "quantization": None}, rows)
-    loss, precision = agent.report.quantization, agent.report.agent.average_precision
+    loss = agent.report.quantization
+    precision = loss.integer_average_precision
     rows += [
         ("Quantization", f"hidden state within {loss.total_error:.2g} of floating point"),
         ("Average precision", f"{precision:.3f}; {loss.float_average_precision:.3f} in float"),
