@@ -9,11 +9,16 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+
 from foreshock.fleet import build
 from foreshock.fleet.boards import board_ids, load_board
 from foreshock.fleet.fleet import Fleet
 from foreshock.fleet.schema import FleetFile
 from foreshock.fleet.starter import starter_text
+from foreshock_codegen.agent.calibrate import quantize_network
+from foreshock_codegen.agent.float_network import FloatDense, FloatLstm, FloatNetwork
+from foreshock_codegen.agent.generate import network_sources
 from foreshock_codegen.files import validate
 from foreshock_codegen.native import ZIG_CC, write_sources
 
@@ -34,9 +39,9 @@ def tidy(file: Path, scratch: Path) -> bool:
     # With the compiler's own headers only, whatever needs a libc fails here. Tests may use one.
     flags = ["-std=c11", "-ffreestanding", "-nostdinc", f"-I{ROOT / 'firmware'}", f"-I{scratch}"]
     headers = system_headers()
-    is_test = file.is_relative_to(ROOT / "tests")
-    flags += [f"-I{scratch / 'generated'}"] * is_test
-    for folder in headers if is_test else headers[:1]:
+    # The importer's C goes with an imported network, and all the rest with the fleet's.
+    flags += [f"-I{scratch / ('imported' if 'onnx_import' in file.parts else 'generated')}"]
+    for folder in headers if file.is_relative_to(ROOT / "tests") else headers[:1]:
         flags += ["-isystem", folder]
     for board in map(load_board, board_ids()):
         if file.is_relative_to(board.folder):
@@ -49,6 +54,14 @@ def tidy(file: Path, scratch: Path) -> bool:
     return done.returncode == 0
 
 
+def imported_sources() -> dict[str, str]:
+    draw = np.random.default_rng(0).normal
+    lstm = FloatLstm(draw(0, 0.3, (4, 4, 6)), draw(0, 0.3, (4, 4)))
+    head = FloatDense(draw(0, 0.3, (2, 4)), draw(0, 0.3, 2), "relu")
+    network = quantize_network(FloatNetwork((lstm,), (head,)), draw(0, 1, (50, 2, 2)))
+    return network_sources(network)
+
+
 def main() -> bool:
     written = sorted(file for name in _FOLDERS for file in (ROOT / name).rglob("*.[ch]"))
     formatted = subprocess.run(["clang-format", "--dry-run", "--Werror", *written], check=False)
@@ -56,10 +69,11 @@ def main() -> bool:
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
         scratch = Path(folder)
         write_sources(build.generate(fleet).sources, scratch)
+        write_sources(imported_sources(), scratch / "imported")
         for board in map(load_board, board_ids()):
             (scratch / board.id).mkdir()
             (scratch / board.id / "board").symlink_to(board.folder)
-        units = [file for file in (*written, *scratch.glob("generated/*")) if file.suffix == ".c"]
+        units = [file for file in (*written, *scratch.glob("*/*")) if file.suffix == ".c"]
         clean = list(pool.map(lambda file: tidy(file, scratch), units))
     print(f"clang-format: {len(written)} files; clang-tidy: {sum(clean)} of {len(clean)} clean")
     return formatted.returncode == 0 and all(clean)
