@@ -7,8 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from foreshock_codegen.agent.readers import read_edges, read_sensors, read_series
+from foreshock_codegen.agent.readers.names import unguarded
 from foreshock_codegen.agent.series import Edge, Series
 from foreshock_codegen.errors import InputError
+from foreshock_codegen.files.writing import csv_cell, inert
 
 NAN = math.nan
 START = datetime(2024, 3, 12, 18, tzinfo=UTC)
@@ -176,3 +178,19 @@ def test_undirected_edges_go_both_ways_heaviest_first(saved):
 def test_edges_that_are_refused(saved, row, message):
     with pytest.raises(InputError, match=message):
         read_edges(saved("a,b,weight\n" + row), ["ulm", "passau"])
+
+
+@given(st.text('a=-@ ";\t\n', max_size=8))
+def test_the_formula_guard_is_undone(name):
+    assert unguarded(inert(name)) == name
+
+
+@pytest.mark.parametrize("name", ["=1+1", "-5", "@a", " =a", "a;=b", "'t Zand", "a'=b", "''=a"])
+def test_exported_names_are_read_as_the_fleet_spells_them(saved, name):
+    cell = csv_cell(name)
+    ids = read_sensors(saved(f"id,lat,lon\n{cell},1,2\nb,1,3\n")).entries
+    assert list(ids) == [name, "b"]
+    assert read_edges(saved(f"from,to\n{cell},b\n"), ids) == (Edge(name, "b"),)
+    wide = f"time,{cell}\n2024-03-01,1\n2024-03-02,2\n"
+    long = f"time,id,value\n2024-03-01,{cell},1\n2024-03-02,{cell},2\n"
+    assert [read_series(saved(text)).series.names for text in (wide, long)] == [(name,)] * 2

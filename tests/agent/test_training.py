@@ -17,6 +17,10 @@ from foreshock_codegen.agent import (
 )
 from foreshock_codegen.agent.evaluation import average_precision
 from foreshock_codegen.agent.fleet import streams_of
+from foreshock_codegen.agent.formats import SIGNAL_BITS, to_float
+from foreshock_codegen.agent.network import forward, zero_state
+from foreshock_codegen.agent.quantize import dequantize
+from foreshock_codegen.agent.reference import run_lstm
 from foreshock_codegen.agent.streams import faulty_ages, run_fleet
 from foreshock_codegen.errors import InputError
 from tests.agent.node import valley
@@ -99,7 +103,6 @@ def test_a_fleet_on_rules_learns_to_heed_its_leaders():
         ({"train_until": 0}, "too few"),
         ({"edges": [Edge("a", "z")]}, "'z'"),
         ({"sensors": [replace(SENSORS[0], clear=7)]}, "must differ"),
-        ({"sensors": [replace(SENSORS[0], onset=99)]}, "no onset to predict"),
     ],
 )
 def test_bad_settings_are_refused(changes, message):
@@ -130,3 +133,23 @@ def test_a_damaged_model_file_is_refused(model, tmp_path, damage, message):
     path.write_text(json.dumps(data))
     with pytest.raises(InputError, match=rf"(?s)agent\.json.*{message}"):
         load_agent(path)
+
+
+def test_the_quantization_report_is_of_the_shipped_network_without_learning(model):
+    examples, loss = series_examples(model, SERIES.head(SPLIT)), model.report.quantization
+    run, network = run_lstm(model.lstm, examples.features), dequantize(model.lstm)
+    inputs = to_float(examples.features.transpose(0, 2, 1), SIGNAL_BITS)
+    hidden = forward(network, inputs, zero_state(network, len(SENSORS))).hidden[1:]
+    error = np.abs(hidden - to_float(run.hidden.transpose(0, 2, 1), SIGNAL_BITS)).max()
+    assert loss.arithmetic_error == pytest.approx(error, rel=0.01)
+    assert loss.integer_average_precision == average_precision(run.probability, examples)
+
+
+@pytest.mark.parametrize("calm", [slice(0, 1550), slice(1450, SPLIT)])
+def test_a_calm_part_leaves_the_threshold_to_all_training_rows(calm, caplog):
+    values = SERIES.values.copy()
+    values[calm] = np.nanmedian(values, axis=0)
+    model = train(replace(SERIES, values=values))
+    assert "threshold comes from" in caplog.text
+    assert not model.report.held_out
+    assert stream_series(model, SERIES).warnings[SPLIT:].any()

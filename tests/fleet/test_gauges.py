@@ -1,5 +1,6 @@
 import pytest
 
+from foreshock.fleet import build, wire
 from foreshock.fleet.fleet import load_fleet
 from foreshock.fleet.starter import starter_text
 from foreshock.gateway.assembly import check_flow
@@ -80,3 +81,17 @@ def test_a_models_leaders_replace_the_files(with_model):
 )
 def test_a_model_must_fit_the_fleet(with_model, old, new, key):
     assert_refused(with_model, [WITH_MODEL, (old, new)], key, "train again")
+
+
+@pytest.mark.parametrize(("template", "band"), [("river", 24), ("quake", 128)])
+def test_learning_dead_band_and_pin_reach_the_nodes(tmp_path, monkeypatch, template, band):
+    def settings(*changes):
+        fleet = checked(tmp_path, *changes, template=template)
+        block = build.node_settings(fleet, next(iter(fleet.spec.nodes)))
+        return block.site[3], block.site[5], block.warning_pin
+
+    monkeypatch.setattr(wire, "encode_settings", lambda settings: settings)
+    assert settings() == (band, 1, 1)
+    off = '# learning = "own"' if template == "river" else 'learning = "own"'
+    changes = (off, 'learning = "shared"'), (f"# dead_band = {band}", "dead_band = 0")
+    assert settings(*changes, ("warning_pin = true", "warning_pin = false")) == (0, 2, 0)

@@ -98,3 +98,36 @@ def test_predictions_have_the_series_shape_and_ignore_later_rows(tmp_path):
 def test_options_that_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         agent("train", *options)
+
+
+def test_compile_prints_both_errors_and_the_model_keeps_its_learning(tmp_path):
+    agent("train", "-o", "m.json", "--no-neighbours", "--learning", "shared")
+    model = load_agent(tmp_path / "m.json")
+    assert {node.site.learning.name for node in model.nodes} == {"SHARED"}
+    said = " ".join(
+        CliRunner().invoke(app, ["agent", "compile", "m.json", "-o", "c"]).stdout.split()
+    )
+    loss = model.report.quantization
+    assert re.search(f"{loss.arithmetic_error:.2g} at most[a-z ,]* same int8 weights", said)
+    assert re.search(f"{loss.total_error:.2g} at most[a-z ,]* before rounding", said)
+
+
+def test_a_constant_sensor_gets_zeros(tmp_path):
+    values = floods()
+    values[:, 1] = 3
+    save_series(values)
+    sensors = tmp_path / "sensors.csv"
+    sensors.write_text(sensors.read_text().replace(f",{ONSET},{CLEAR}", ",,"))
+    header, *rows = predictions(tmp_path)
+    assert header == ["Date", *NAMES]
+    assert np.array([row[1:] for row in rows], float).any(axis=0).tolist() == [True, False, True]
+
+
+def test_training_rows_without_a_surge_give_the_rules(tmp_path):
+    values = floods()
+    values[:SPLIT] /= 10
+    save_series(values)
+    assert agent("train", "-o", "m.json")["scores"][0]["onsets_warned"] is not None
+    assert load_agent(tmp_path / "m.json").report is None
+    assert "that of the rules" in (tmp_path / "m.html").read_text()
+    assert agent("evaluate", "--learning", "off")["scores"] != agent("evaluate")["scores"]

@@ -1,5 +1,6 @@
 """Agents for a fleet of sensors: trained on a recorded series or set on rules, and streamed."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,9 +9,9 @@ import numpy as np
 from foreshock_codegen.agent import evaluation, leaders
 from foreshock_codegen.agent.formats import CERTAIN, FORMAT_VERSION, Ints
 from foreshock_codegen.agent.generate import generate_c
-from foreshock_codegen.agent.model import Leader, Node, QuantizedAgent
+from foreshock_codegen.agent.model import Leader, Node, QuantizedAgent, Report
 from foreshock_codegen.agent.network import Network
-from foreshock_codegen.agent.pipeline import check_settings, report_of, require_onsets
+from foreshock_codegen.agent.pipeline import check_settings, report_of, with_costs_of
 from foreshock_codegen.agent.quantize import quantize
 from foreshock_codegen.agent.rules import RULES_THRESHOLD, rules_network, rules_site
 from foreshock_codegen.agent.series import Edge, Sensor, Series
@@ -19,6 +20,8 @@ from foreshock_codegen.agent.streams import NOBODY, FleetRun, Streams, faulty_ag
 from foreshock_codegen.agent.surges import Examples, examples_of
 from foreshock_codegen.agent.training import Progress, fit
 from foreshock_codegen.errors import InputError
+
+log = logging.getLogger(__name__)
 
 _VALIDATION_SHARE = 0.25
 _TRIAL_SHARE = 0.25  # Of the updates.
@@ -43,7 +46,8 @@ def train_on_series(
     """Only rows before the time `train_until` are read. `horizon` is in rows.
 
     A trial model is fitted without the last of those rows, which then give the threshold and the
-    model's report. The model itself is fitted to them all.
+    report's skill. The model itself is fitted to them all. Where either part has no onset, all
+    the rows give the threshold; where neither has, the agent is set on rules.
     """
     check_settings(horizon, hidden, seed)
     tell = progress or (lambda _: None)
@@ -56,10 +60,21 @@ def train_on_series(
     whole = _unled(_levels(past, sensors), sensors, horizon, learning)
     candidates = _candidates(sensors, edges) if neighbours else [{} for _ in sensors]
     step_ms = _milliseconds(series.step_s)
+    truth = examples_of(whole)
+    if not truth.has_onsets:
+        log.warning("The training rows hold no onset to predict, so the agent is set on rules.")
+        tell(1.0)
+        return rules_agent(
+            sensors,
+            horizon=horizon,
+            step_s=series.step_s,
+            edges=edges if neighbours else (),
+            learning=learning,
+            hidden=hidden,
+        )
 
     def fitted(rows: int, start: float, share: float) -> tuple[Streams, Network]:
         head = replace(whole, level=whole.level[:rows])
-        require_onsets("training", examples_of(head))
         led = leaders.with_leaders(head, candidates, declared=edges is not None)
         network = fit(
             _variations(led, np.random.default_rng(seed)),
@@ -70,17 +85,28 @@ def train_on_series(
         )
         return replace(led, level=whole.level), network
 
-    streams, network = fitted(split, 0, _TRIAL_SHARE)
-    validation = require_onsets("validation", examples_of(streams).scored_from(split))
-    trial = _model(network, CERTAIN, streams, sensors, step_ms)
-    probability = run_fleet(generate_c(trial), streams).probability
-    threshold = evaluation.best_threshold(probability, validation)
-    learned = examples_of(replace(streams, level=whole.level[:split]))
-    report = report_of(
-        network, threshold, probability, (learned, validation, validation), step_ms=step_ms
-    )
+    def judged(streams: Streams, network: Network, rows: int, first: int) -> tuple[int, Report]:
+        """The threshold and report, from row `first` on, of a network fitted to `rows` rows."""
+        validation = examples_of(streams).scored_from(first)
+        trial = _model(network, CERTAIN, streams, sensors, step_ms)
+        probability = run_fleet(generate_c(trial), streams).probability
+        threshold = evaluation.best_threshold(probability, validation)
+        examples = examples_of(replace(streams, level=whole.level[:rows])), validation, validation
+        report = report_of(network, threshold, probability, examples, step_ms=step_ms)
+        return threshold, report.model_copy(update={"held_out": first >= rows})
 
-    streams, network = fitted(len(past.times), _TRIAL_SHARE, 1 - _TRIAL_SHARE)
+    earlier = examples_of(replace(whole, level=whole.level[:split]))
+    if earlier.has_onsets and truth.scored_from(split).has_onsets:
+        threshold, report = judged(*fitted(split, 0, _TRIAL_SHARE), split, split)
+        streams, network = fitted(len(past.times), _TRIAL_SHARE, 1 - _TRIAL_SHARE)
+        report = with_costs_of(network, threshold, examples_of(streams), report)
+    else:
+        log.warning(
+            "The training rows have no onsets to spare for a trial, so the threshold comes from"
+            " the rows that gave the weights. Train on a longer period for a surer one."
+        )
+        streams, network = fitted(len(past.times), 0, 1)
+        threshold, report = judged(streams, network, len(past.times), 0)
     model = _model(network, threshold, streams, sensors, step_ms)
     return model.model_copy(update={"report": report})
 

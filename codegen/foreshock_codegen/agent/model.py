@@ -28,6 +28,8 @@ class Skill(Settings):
 
 
 class QuantizationLoss(Settings):
+    """Of the shipped network. For a series, it is measured on the training rows."""
+
     float_average_precision: float
     integer_average_precision: float
     """Like the floating-point figure, without learning on the node."""
@@ -38,8 +40,8 @@ class QuantizationLoss(Settings):
 
 
 class Report(Settings):
-    """Measured on steps that the weights were not fitted to."""
-
+    held_out: bool = True
+    """Whether skill was measured on steps that the weights were not fitted to."""
     onsets: int
     agent: Skill
     own_level: Skill

@@ -81,6 +81,17 @@ def report_of(
     )
 
 
+def with_costs_of(network: Network, threshold: int, examples: Examples, report: Report) -> Report:
+    """`report`, with the quantization loss and footprint of the network that is shipped."""
+    lstm = quantize(network)
+    run = run_lstm(lstm, examples.features)
+    costs = {
+        "quantization": evaluation.quantization_loss(network, lstm, run, examples),
+        "footprint": measure_footprint(lstm_sources(lstm, threshold)),
+    }
+    return report.model_copy(update=costs)
+
+
 def check_settings(horizon: int, hidden: int, seed: int) -> None:
     if not 1 <= horizon <= MAX_STEPS:
         raise InputError(
@@ -97,7 +108,7 @@ def check_settings(horizon: int, hidden: int, seed: int) -> None:
 
 
 def require_onsets(purpose: str, examples: Examples) -> Examples:
-    if not (examples.labels & examples.scored).any():
+    if not examples.has_onsets:
         raise InputError(
             f"the {purpose} rows hold no onset to predict",
             remedy="Use a longer period, or onset levels that the readings reach more often.",

@@ -62,6 +62,11 @@ class Examples:
         return self.wait <= self.horizon
 
     @property
+    def has_onsets(self) -> bool:
+        """Whether there is one to predict from a step that counts."""
+        return bool((self.labels & self.scored).any())
+
+    @property
     def peak(self) -> Ints:
         """The greatest height within the horizon, wherever a prediction counts."""
         peak = np.roll(self.height, -1, axis=0)

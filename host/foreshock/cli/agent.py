@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,6 +19,15 @@ if TYPE_CHECKING:
     from foreshock.training.study import Study
 
 app = typer.Typer(no_args_is_help=True)
+
+
+class LearningName(StrEnum):
+    """The members of `Learning`, which is too slow to import for `--help`."""
+
+    OFF = "off"
+    OWN = "own"
+    SHARED = "shared"
+
 
 SeriesArgument = Annotated[
     Path,
@@ -40,6 +50,10 @@ TestFromOption = Annotated[
     typer.Option(metavar="TIME", help="Train on the rows before it. [default: the first 70%]"),
 ]
 NeighboursOption = Annotated[bool, typer.Option(help="Whether nodes listen to other nodes.")]
+LearningOption = Annotated[
+    LearningName,
+    typer.Option(help="A node learns from nothing, its own past, or its leaders' too."),
+]
 SeedOption = Annotated[int, typer.Option(metavar="N", min=0, help="One seed gives one model.")]
 LowIsBadOption = Annotated[
     bool, typer.Option("--low-is-bad", help="At sensors with no levels, a surge is a fall.")
@@ -64,6 +78,7 @@ def train(
     edges: EdgesOption = None,
     test_from: TestFromOption = None,
     neighbours: NeighboursOption = True,
+    learning: LearningOption = LearningName.OWN,
     seed: SeedOption = 0,
     out: Annotated[
         Path,
@@ -82,7 +97,7 @@ def train(
     from foreshock.training.inputs import read_inputs
     from foreshock.training.report import write_report
     from foreshock.training.study import own_level_score, study_agent
-    from foreshock_codegen.agent import save_agent
+    from foreshock_codegen.agent import Learning, save_agent
 
     inputs = read_inputs(
         series, sensors, edges, test_from=test_from, dates=dates, step_s=step, low_is_bad=low_is_bad
@@ -92,14 +107,24 @@ def train(
     with Display() as display:
         display.stage("Training")
         study = study_agent(
-            inputs, horizon=horizon, neighbours=neighbours, seed=seed, progress=display.advance
+            inputs,
+            horizon=horizon,
+            neighbours=neighbours,
+            learning=Learning[learning.name],
+            seed=seed,
+            progress=display.advance,
         )
         save_agent(study.model, out)
         scores = [study.score]
-        if neighbours:
+        if neighbours and study.model.report:
             display.stage("Training without neighbours, to compare")
             alone = study_agent(
-                inputs, horizon=horizon, neighbours=False, seed=seed, progress=display.advance
+                inputs,
+                horizon=horizon,
+                neighbours=False,
+                learning=Learning[learning.name],
+                seed=seed,
+                progress=display.advance,
             )
             scores.append(alone.score)
         scores.append(own_level_score(study.truth))
@@ -116,6 +141,7 @@ def evaluate(
     edges: EdgesOption = None,
     test_from: TestFromOption = None,
     neighbours: NeighboursOption = True,
+    learning: LearningOption = LearningName.OWN,
     seed: SeedOption = 0,
     predictions: Annotated[
         Path | None, typer.Option(metavar="CSV", help="Write each row's probabilities here.")
@@ -130,6 +156,7 @@ def evaluate(
     from foreshock.training.inputs import read_inputs
     from foreshock.training.predictions import write_predictions
     from foreshock.training.study import own_level_score, study_agent
+    from foreshock_codegen.agent import Learning
 
     inputs = read_inputs(
         series, sensors, edges, test_from=test_from, dates=dates, step_s=step, low_is_bad=low_is_bad
@@ -139,10 +166,15 @@ def evaluate(
     with Display() as display:
         display.stage("Training")
         study = study_agent(
-            inputs, horizon=horizon, neighbours=neighbours, seed=seed, progress=display.advance
+            inputs,
+            horizon=horizon,
+            neighbours=neighbours,
+            learning=Learning[learning.name],
+            seed=seed,
+            progress=display.advance,
         )
     if predictions:
-        write_predictions(predictions, inputs.file, study.run.probability)
+        write_predictions(predictions, inputs.file, inputs.series.names, study.run.probability)
     _print(inputs, study, [study.score, own_level_score(study.truth)], written, as_json)
 
 

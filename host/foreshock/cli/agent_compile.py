@@ -93,9 +93,16 @@ def _from_agent(path: Path, fast: bool) -> _Result:
         return _Result(sources, {**facts, "quantization": None}, rows)
     loss = agent.report.quantization
     precision = loss.integer_average_precision
+    where = "training rows" if agent.nodes else "held-out steps"
+    against = "at most in the hidden state, against float with"
     rows += [
-        ("Quantization", f"hidden state within {loss.total_error:.2g} of floating point"),
-        ("Average precision", f"{precision:.3f}; {loss.float_average_precision:.3f} in float"),
+        ("Arithmetic error", f"{loss.arithmetic_error:.2g} {against} the same int8 weights"),
+        ("Total error", f"{loss.total_error:.2g} {against} the weights before rounding"),
+        (
+            "Average precision",
+            f"{precision:.3f}; {loss.float_average_precision:.3f} in float;"
+            f" both on {where}, with learning off",
+        ),
     ]
     measured = {**loss.model_dump(), "average_precision": precision}
     return _Result(sources, {**facts, "quantization": measured}, rows)

@@ -8,7 +8,7 @@ from foreshock.fleet.boards import load_board
 from foreshock.fleet.fleet import Fleet
 from foreshock.fleet.gauge_settings import as_gauge
 from foreshock.fleet.image import Image, build_image
-from foreshock.fleet.schema import GAUGE_KEYS
+from foreshock.fleet.schema import COMMON_KEYS, GAUGE_KEYS
 from foreshock.fleet.wire import c_codec, messages
 from foreshock.quakes.agent_training import quake_site, train_quake_agent
 from foreshock_codegen import agent, zones
@@ -48,7 +48,7 @@ def generate(fleet: Fleet, training: Callable[[float], None] | None = None) -> G
     router = compile_zones(fleet)
     if fleet.spec.gauges:
         return Generated(router, fleet.gauge_agent)
-    settings = fleet.spec.agent.model_dump(exclude=set(GAUGE_KEYS))
+    settings = fleet.spec.agent.model_dump(exclude=set(GAUGE_KEYS | COMMON_KEYS))
     return Generated(router, train_quake_agent(**settings, progress=training))
 
 
@@ -71,6 +71,7 @@ def node_settings(fleet: Fleet, name: str) -> bytes:
     """The block that the node stores beside its firmware."""
     node, detector = fleet.spec.nodes[name], fleet.spec.detector
     trigger_off_q8 = round(detector.trigger_off * 256)
+    site = quake_site(**fleet.spec.agent.model_dump(include=_SITE_KEYS))
     settings = messages.Settings(
         id=fleet.id_of(name),
         fleet=fleet.spec.name.encode(),
@@ -83,7 +84,8 @@ def node_settings(fleet: Fleet, name: str) -> bytes:
         trigger_on_q8=max(round(detector.trigger_on * 256), trigger_off_q8 + 1),
         trigger_off_q8=trigger_off_q8,
         noise_floor_ug=detector.noise_floor_ug,
-        site=quake_site(**fleet.spec.agent.model_dump(include=_SITE_KEYS)).words(),
+        site=fleet.spec.agent.applied_to(site).words(),
         leaders=tuple(map(fleet.id_of, fleet.leaders_of(name))),
+        warning_pin=int(fleet.spec.agent.warning_pin),
     )
     return wire.encode_settings(as_gauge(settings, fleet, name) if fleet.spec.gauges else settings)

@@ -80,7 +80,14 @@ class Fleet:
 
     @cached_property
     def gauge_agent(self) -> QuantizedAgent:
-        """The model that the file names, or else the rules."""
+        """The model that the file names, or else the rules, with the file's own settings."""
+        model, agent = self._model_or_rules(), self.spec.agent
+        nodes = (
+            node.model_copy(update={"site": agent.applied_to(node.site)}) for node in model.nodes
+        )
+        return model.model_copy(update={"nodes": tuple(nodes)})
+
+    def _model_or_rules(self) -> QuantizedAgent:
         agent = self.spec.agent
         if agent.model is not None:
             return load_model(self.folder / Path(agent.model).expanduser(), self.spec, self.file)

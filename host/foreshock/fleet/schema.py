@@ -9,6 +9,7 @@ from foreshock.fleet.analog import Calibration
 from foreshock.fleet.boards import load_board
 from foreshock.fleet.wire.messages import MAX_FLEET_NAME, MAX_LEADERS
 from foreshock.flow import FlowSpec
+from foreshock_codegen.agent.site import HEIGHT_LIMIT, Learning, Site
 from foreshock_codegen.errors import InputError
 from foreshock_codegen.files import Settings
 from foreshock_codegen.files.wording import spell_key
@@ -16,6 +17,8 @@ from foreshock_codegen.zones.schema import Position, Zone
 
 DEFAULT_BOARD = "nucleo-l073rz"
 GAUGE_KEYS = frozenset({"onset", "clear", "calibration", "model", "horizon_steps"})
+COMMON_KEYS = frozenset({"learning", "dead_band", "warning_pin"})
+"""Of [agent]: they suit either sensor, and go into the nodes' settings with no new training."""
 _FINEST_STEPS = 2**16  # Of the input's range: beyond any converter that a node has.
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost")
 
@@ -92,6 +95,15 @@ class Agent(Settings):
     seed: int = Field(default=0, ge=0)
     model: Annotated[str, Field(min_length=1)] | None = None
     horizon_steps: int = Field(default=4, ge=1, le=32)
+    learning: Literal["off", "own", "shared"] | None = None
+    dead_band: Annotated[int, Field(ge=0, le=HEIGHT_LIMIT)] | None = None
+    warning_pin: bool = True
+
+    def applied_to(self, site: Site) -> Site:
+        """What the file leaves out stays as the agent was trained."""
+        learning = site.learning if self.learning is None else Learning[self.learning.upper()]
+        dead_band = site.dead_band if self.dead_band is None else self.dead_band
+        return site.model_copy(update={"learning": learning, "dead_band": dead_band})
 
     @model_validator(mode="after")
     def _can_clear(self) -> Self:
@@ -160,7 +172,9 @@ class FleetFile(Settings):
                         remedy="Remove it, or add [gauges] as `init --template river` shows.",
                     )
             return self
-        seismic = [f"agent.{key}" for key in sorted(self.agent.model_fields_set - GAUGE_KEYS)]
+        seismic = [
+            f"agent.{key}" for key in sorted(self.agent.model_fields_set - GAUGE_KEYS - COMMON_KEYS)
+        ]
         for place in [*seismic, *self.model_fields_set & {"detector"}]:
             raise InputError(
                 "this is for accelerometers, and these nodes are gauges",

@@ -19,15 +19,13 @@ _SHORTEST_STEP_S = 0.001
 class Inputs:
     path: Path
     file: SeriesFile
+    series: Series
+    """The file's, without the sensors that have no levels."""
     sensors: tuple[Sensor, ...]
     defaulted: frozenset[str]
     """The sensors with a level that was taken from the training rows."""
     edges: tuple[Edge, ...] | None
     test_from: float
-
-    @property
-    def series(self) -> Series:
-        return self.file.series
 
     @property
     def training_rows(self) -> int:
@@ -49,8 +47,9 @@ def read_inputs(
         raise InputError(f"{step_s:g} is no length for a step", place="--step", remedy=remedy)
     listed = read_sensors(sensors)
     file = read_series(series, only=listed.entries, dates=dates, step_s=step_s)
-    names = file.series.names
     split = _split_time(file, test_from, dates)
+    usable = listed.with_levels(file.series, split, low_is_bad=low_is_bad)
+    names = usable.names
     declared = None
     if edges:
         declared = tuple(
@@ -61,7 +60,8 @@ def read_inputs(
     return Inputs(
         series,
         file,
-        listed.sensors_of(file.series, split, low_is_bad=low_is_bad),
+        usable,
+        listed.sensors_of(usable, split, low_is_bad=low_is_bad),
         frozenset(name for name in names if listed.entries[name].clear is None),
         declared,
         split,

@@ -71,7 +71,7 @@ class Truth:
         average, point = None, None
         precision: Floats = np.empty(0)
         recall = precision
-        if examples.labels[examples.scored].any():
+        if examples.has_onsets:
             average = evaluation.average_precision(probability, examples)
             cuts, precision, recall = evaluation.precision_recall(probability, examples)
             if above := int((cuts >= threshold).sum()):

@@ -10,7 +10,7 @@ from foreshock_codegen.agent import evaluation
 from foreshock_codegen.agent.fleet import series_examples, stream_series, train_on_series
 from foreshock_codegen.agent.formats import CERTAIN, Floats
 from foreshock_codegen.agent.model import QuantizedAgent
-from foreshock_codegen.agent.site import SPAN
+from foreshock_codegen.agent.site import SPAN, Learning
 from foreshock_codegen.agent.streams import FleetRun
 from foreshock_codegen.agent.surges import warnings_of
 from foreshock_codegen.agent.training import Progress
@@ -35,6 +35,7 @@ def study_agent(
     *,
     horizon: int,
     neighbours: bool = True,
+    learning: Learning = Learning.OWN,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Study:
@@ -46,6 +47,7 @@ def study_agent(
             train_until=inputs.test_from,
             edges=inputs.edges,
             neighbours=neighbours,
+            learning=learning,
             seed=seed,
             progress=progress,
         )
@@ -68,6 +70,8 @@ def own_level_score(truth: Truth) -> Score:
     nearness = (CERTAIN * 4.0 ** (np.minimum(examples.height, 0) / SPAN)).astype(np.int32)
     past = examples.scored.copy()
     past[truth.first_row - examples.horizon :] = False
-    threshold = evaluation.best_threshold(nearness, replace(examples, scored=past))
+    training = replace(examples, scored=past)
+    halfway = CERTAIN // 2
+    threshold = evaluation.best_threshold(nearness, training) if training.has_onsets else halfway
     warnings = warnings_of(nearness, examples.surging, threshold)
     return truth.score("Own level alone", nearness, threshold, warnings)

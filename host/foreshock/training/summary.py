@@ -25,7 +25,8 @@ def duration(seconds: float) -> str:
 def describe(inputs: Inputs, study: Study) -> list[tuple[str, str]]:
     series, model, split = inputs.series, study.model, inputs.training_rows
     links = sum(len(node.leaders) for node in model.nodes)
-    source = "found in the training rows" if inputs.edges is None else "from the edges file"
+    chosen = "found in the training rows" if model.report else "to the nearest sensors"
+    source = chosen if inputs.edges is None else "from the edges file"
     messages = study.messages_per_day
     per_row = messages.mean() * series.step_s / DAY_S
     steps = len(series.times) - split
@@ -39,7 +40,7 @@ def describe(inputs: Inputs, study: Study) -> list[tuple[str, str]]:
         ),
         ("Levels", _levels(inputs)),
         ("Horizon", duration(model.horizon_steps * series.step_s)),
-        ("Threshold", f"{model.threshold / CERTAIN:.2f}, the best F1 on the last training rows"),
+        ("Threshold", f"{model.threshold / CERTAIN:.2f}, {_threshold_source(study)}"),
         ("Leaders", f"{links} subscriptions, {source}" if links else "none"),
         (
             "Messages",
@@ -47,6 +48,12 @@ def describe(inputs: Inputs, study: Study) -> list[tuple[str, str]]:
             f" a row; the busiest sends {messages.max():.3g} a day",
         ),
     ]
+
+
+def _threshold_source(study: Study) -> str:
+    if (report := study.model.report) is None:
+        return "that of the rules, as the training rows hold no onset"
+    return f"the best F1 on {'the last' if report.held_out else 'all the'} training rows"
 
 
 def _levels(inputs: Inputs) -> str:

@@ -6,6 +6,7 @@ from array import array
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from foreshock_codegen.agent.readers.names import unguarded
 from foreshock_codegen.files.headers import means
 from foreshock_codegen.files.rows import Column, Row, as_id
 from foreshock_codegen.files.table import Table, open_table
@@ -78,7 +79,7 @@ def _wide(table: Table, others: Mapping[str, Column]) -> Iterator[tuple[Row, Map
     columns = {**others, "value": value} if value else others
     keys: dict[str, str] = {}
     for key, column in sorted(columns.items(), key=lambda item: item[1].index):
-        if (name := as_id(column.heading)) in keys:
+        if (name := unguarded(as_id(column.heading))) in keys:
             problem = f"two columns are headed {show(name)}"
             raise table.header_error(problem, "Keep one column a sensor.")
         if name:
@@ -96,6 +97,6 @@ def _long(table: Table, others: Mapping[str, Column]) -> Iterator[tuple[Row, Map
         problem = "has a column of sensor ids, but no single column of readings"
         raise table.header_error(problem, 'Head the readings "value".')
     for row in table:
-        if not (name := row.text("id")):
+        if not (name := unguarded(row.text("id"))):
             raise row.error("id", "is empty", "Fill it in, or delete the row.")
         yield row, {name: keys[0]}

@@ -1,16 +1,20 @@
 """A sensors CSV: id, lat, lon and, optionally, the onset and clear levels of a surge."""
 
+import logging
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from foreshock_codegen.agent.formats import Floats
+from foreshock_codegen.agent.readers.names import unguarded
 from foreshock_codegen.agent.series import Sensor, Series
 from foreshock_codegen.errors import InputError
 from foreshock_codegen.files import Row, read_table
 from foreshock_codegen.files.text import FilePath
-from foreshock_codegen.files.wording import show
+from foreshock_codegen.files.wording import listed, show
+
+log = logging.getLogger(__name__)
 
 ONSET_PERCENTILE = 95
 CLEAR_PERCENTILE = 85
@@ -44,6 +48,25 @@ class SensorsFile:
             for name, readings in zip(series.names, training.T, strict=True)
         )
 
+    def with_levels(self, series: Series, train_until: float, *, low_is_bad: bool) -> Series:
+        """`series` without the sensors that `sensors_of` has no levels for, unless that is all."""
+        training = series.values[: series.rows_before(train_until)]
+        flat = [
+            name
+            for name, readings in zip(series.names, training.T, strict=True)
+            if (entry := self.entries[name]).clear is None
+            and not _levels_from(readings[~np.isnan(readings)], entry.onset, low_is_bad)
+        ]
+        if len(flat) in (0, len(series.names)):
+            return series
+        log.warning(
+            "%s: the training rows show no surge to take levels from at %s. Without an onset and"
+            " clear, such a sensor is left out of the model, and 0 is predicted for it.",
+            *(self.path, listed(map(show, flat), "and")),
+        )
+        names = tuple(name for name in series.names if name not in flat)
+        return Series(series.times, names, series.values[:, np.isin(series.names, names)])
+
     def _sensor(self, name: str, readings: Floats, low_is_bad: bool) -> Sensor:
         if (entry := self.entries.get(name)) is None:
             problem = f"has no sensor {show(name)}, which the series has"
@@ -65,7 +88,7 @@ class SensorsFile:
 def read_sensors(path: FilePath) -> SensorsFile:
     entries: dict[str, Entry] = {}
     for row in read_table(path, ["id", "lat", "lon"], ["onset", "clear"]):
-        if (name := row.text("id")) in entries:
+        if (name := unguarded(row.text("id"))) in entries:
             problem = f"{show(name)} is on line {entries[name].line} too"
             raise row.error("id", problem, "Keep one row a sensor.")
         entries[name] = Entry(row.line, *row.position(), *_given_levels(row))
