@@ -92,6 +92,9 @@ def test_learning_dead_band_and_pin_reach_the_nodes(tmp_path, monkeypatch, templ
 
     monkeypatch.setattr(wire, "encode_settings", lambda settings: settings)
     assert settings() == (band, 1, 1)
-    off = '# learning = "own"' if template == "river" else 'learning = "own"'
-    changes = (off, 'learning = "shared"'), (f"# dead_band = {band}", "dead_band = 0")
+    changes = (
+        ("# learning", "learning"),
+        ('"own"', '"shared"'),
+        (f"# dead_band = {band}", "dead_band = 0"),
+    )
     assert settings(*changes, ("warning_pin = true", "warning_pin = false")) == (0, 2, 0)
