@@ -99,6 +99,7 @@ void fs_agent_init(fs_agent *agent, const fs_lstm_weights *weights, const fs_age
 
 void fs_agent_sense(fs_agent *agent, int16_t level, fs_agent_news *news) {
     news->kind = fs_gauge_step(&agent->gauge, &agent->site, level);
+    news->boot = 0;
     news->step = agent->step++;
     news->height = agent->gauge.height;
     news->precedent.verdict = FS_VERDICT_NONE;
@@ -111,7 +112,7 @@ void fs_agent_sense(fs_agent *agent, int16_t level, fs_agent_news *news) {
 
 bool fs_agent_hear(fs_agent *agent, unsigned slot, const fs_agent_news *news) {
     if (news->kind == FS_NEWS_NONE ||
-        !fs_features_hear(&agent->features, slot, news->step, news->height)) {
+        !fs_features_hear(&agent->features, slot, news->boot, news->step, news->height)) {
         return false;
     }
     if (news->precedent.verdict != FS_VERDICT_NONE &&

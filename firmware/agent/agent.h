@@ -21,6 +21,7 @@
 
 typedef struct {
     uint8_t kind;   /* FS_NEWS_...; with FS_NEWS_NONE there is nothing to publish. */
+    uint16_t boot;  /* 0 as made. The publisher sets a mark that differs after each reset. */
     uint16_t step;  /* The sender's count, which orders its news. Nodes need not agree on it. */
     int16_t height; /* Levels past the sender's onset level; higher is worse. */
     fs_precedent precedent; /* With FS_VERDICT_NONE its hidden state need not travel. */

@@ -7,8 +7,8 @@ enum {
     WEIGHT_BITS = 8,
     HEIGHT_GAIN = 8, /* 1024 levels make one in Q13. */
     RISE_GAIN = 16,
-    /* News that is further behind than this is not late: its sender has restarted. */
-    OVERTAKEN_STEPS = 16,
+    /* No news is this late, and in a longer silence the sender's count may wrap. */
+    FORGET_ORDER_STEPS = 1024,
 };
 
 enum {
@@ -26,17 +26,34 @@ void fs_features_init(fs_features *features) {
     for (unsigned slot = 0; slot < FS_AGENT_LEADERS; slot++) {
         fs_leader_trace *leader = &features->leaders[slot];
         leader->height = leader->arrived = 0;
-        leader->step = leader->silence = leader->trust = 0;
+        leader->boot = leader->former_boot = leader->step = leader->trust = 0;
+        leader->silence = UINT16_MAX;
     }
 }
 
-bool fs_features_hear(fs_features *features, unsigned slot, uint16_t step, int16_t height) {
+static bool is_fresh(const fs_leader_trace *leader, uint16_t boot, uint16_t step) {
+    if (boot != leader->boot) {
+        /* Marks have no order. If the one that we took for the newer falls silent, we were wrong.
+         */
+        return boot != leader->former_boot || leader->trust == 0;
+    }
+    const uint16_t ahead = (uint16_t)(step - leader->step);
+    return (ahead > 0 && ahead <= INT16_MAX) ||
+           (leader->trust == 0 && leader->silence >= FORGET_ORDER_STEPS);
+}
+
+bool fs_features_hear(fs_features *features, unsigned slot, uint16_t boot, uint16_t step,
+                      int16_t height) {
     if (slot >= FS_AGENT_LEADERS) {
         return false;
     }
     fs_leader_trace *leader = &features->leaders[slot];
-    if (leader->trust > 0 && (uint16_t)(leader->step - step) <= OVERTAKEN_STEPS) {
+    if (!is_fresh(leader, boot, step)) {
         return false;
+    }
+    if (boot != leader->boot) {
+        leader->former_boot = leader->boot;
+        leader->boot = boot;
     }
     leader->height = (int16_t)fs_within(height, FS_HEIGHT_LIMIT);
     if (leader->trust == 0) {
@@ -55,10 +72,11 @@ static int16_t trusted(const fs_leader_trace *leader, int32_t term) {
 static void age(fs_leader_trace *leader, int16_t lag, int16_t heartbeat) {
     const int32_t on_its_way = leader->height - leader->arrived;
     leader->arrived = (int16_t)(leader->arrived + (lag > 1 ? on_its_way / lag : on_its_way));
-    if (leader->silence < heartbeat) {
-        leader->silence++;
-    } else {
+    if (leader->silence >= heartbeat) {
         leader->trust = (uint16_t)((3U * leader->trust) >> 2U);
+    }
+    if (leader->silence < UINT16_MAX) {
+        leader->silence++;
     }
 }
 

@@ -14,9 +14,11 @@
 typedef struct {
     int16_t height;  /* As last heard. */
     int16_t arrived; /* The height one lag ago, roughly: what has reached us by now. */
-    uint16_t step;   /* The sender's number for that news. */
-    uint16_t silence;
-    uint16_t trust; /* Q8: one while its heartbeat is on time, then fading to zero. */
+    uint16_t boot;   /* The sender's mark and number for that news. */
+    uint16_t step;
+    uint16_t former_boot;
+    uint16_t silence; /* In steps; it stops at UINT16_MAX. */
+    uint16_t trust;   /* Q8: one while its heartbeat is on time, then fading to zero. */
 } fs_leader_trace;
 
 typedef struct {
@@ -25,8 +27,10 @@ typedef struct {
 
 void fs_features_init(fs_features *features);
 
-/* False, and no effect, for news that is a repeat, was overtaken or has no slot. */
-bool fs_features_hear(fs_features *features, unsigned slot, uint16_t step, int16_t height);
+/* False, and no effect, for news that is a repeat, was overtaken, is from before its sender
+ * restarted, or has no slot. */
+bool fs_features_hear(fs_features *features, unsigned slot, uint16_t boot, uint16_t step,
+                      int16_t height);
 
 /* Takes one step. The terms are in levels: own height and rise, then for each leader its gap (how
  * much further above us it is than usual) and its rise within its lag. A silent leader's fade to

@@ -28,9 +28,11 @@ static const uint16_t sigmoid_table[] = {
     4,     3,     2,     2,     1,     1,     1,     1,    1,    0};
 
 static int32_t sigmoid(int32_t logit) {
-    const int32_t size = fs_within(fs_size_of(logit), (12 << LOGIT_BITS) - 1);
+    const uint32_t largest = (12U << LOGIT_BITS) - 1;
+    const uint32_t exact = logit < 0 ? 0U - (uint32_t)logit : (uint32_t)logit;
+    const uint32_t size = exact < largest ? exact : largest;
     const uint16_t *entry = &sigmoid_table[size >> TABLE_STEP_BITS];
-    const int32_t fraction = size & ((1 << TABLE_STEP_BITS) - 1);
+    const int32_t fraction = (int32_t)(size & ((1U << TABLE_STEP_BITS) - 1));
     const int32_t low = entry[0] - fs_rounded((entry[0] - entry[1]) * fraction, TABLE_STEP_BITS);
     return logit < 0 ? low : CERTAIN - 1 - low;
 }

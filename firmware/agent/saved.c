@@ -8,10 +8,10 @@ enum {
     WORD = 4
 };
 enum {
-    VERSION_AT,
-    CHANGES_AT,
+    VERSION_AT = 0,
+    CHANGES_AT = 1,
     REGRET_AT = CHANGES_AT + FS_LEARNER_WEIGHTS,
-    CHECKSUM_AT
+    CHECKSUM_AT = REGRET_AT + 1
 };
 
 static void put(uint8_t *block, size_t word, uint32_t value) {

@@ -75,6 +75,7 @@ static void start_session(fs_mqtt *client, uint32_t now_ms) {
     client->parser.stage = FS_AT_FIRST_BYTE;
     client->fleeting.used = 0;
     client->fleeting.sent = 0;
+    client->awaiting_puback = false;
     rewind_unacknowledged(&client->durable);
 
     (void)begin_packet(&client->fleeting, CONNECT, sizeof greeting + 2 + client->client_id_size);
@@ -97,15 +98,17 @@ void fs_mqtt_init(fs_mqtt *client, fs_span client_id, uint32_t seed, uint32_t no
     start_session(client, now_ms);
 }
 
-/* Pings go out on a timer whatever else is sent: only their answer shows that the link works. */
+/* Pings go out on a timer whatever else is sent: only their answer shows that the link works.
+ * It may work again after losing durable packets, and only a new session sends those again. */
 void fs_mqtt_tick(fs_mqtt *client, uint32_t now_ms) {
     if (!fs_due(now_ms, client->deadline_ms)) {
         return;
     }
-    if (!client->online || client->awaiting_pong) {
+    if (!client->online || client->awaiting_pong || client->awaiting_puback) {
         start_session(client, now_ms);
     } else if (begin_packet(&client->fleeting, PINGREQ, 0)) {
         client->awaiting_pong = true;
+        client->awaiting_puback = client->durable.sent > 0;
         client->deadline_ms = now_ms + PONG_WITHIN_MS;
     }
 }
@@ -129,6 +132,7 @@ static bool on_puback(fs_mqtt *client, fs_reader *body) {
         return false;
     }
     fs_outbox_release(durable, fs_outbox_packet_size(durable, 0));
+    client->awaiting_puback = false;
     return true;
 }
 

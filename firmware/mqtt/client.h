@@ -40,6 +40,7 @@ typedef struct {
     bool connecting;
     bool online;
     bool awaiting_pong;
+    bool awaiting_puback; /* ever since the last ping */
     bool sending_durable;
     uint16_t unsent_of_packet;
     uint16_t last_packet_id;

@@ -144,6 +144,10 @@ void fs_multicast_publish(fs_multicast *multicast, fs_overlay *overlay, const fs
     pass_down(multicast, overlay, &message);
 }
 
+bool fs_multicast_has_followers(fs_multicast *multicast, const fs_overlay *overlay) {
+    return find_tree(multicast, &overlay->routes.self) != NULL;
+}
+
 void fs_multicast_receive(fs_multicast *multicast, fs_overlay *overlay, fs_message *message,
                           uint32_t now_ms) {
     if (message->kind == FS_WIRE_SUBSCRIBE) {

@@ -48,6 +48,7 @@ FS_CHECKED fs_status fs_multicast_subscribe(fs_multicast *multicast, const fs_id
                                             uint32_t now_ms);
 /* Publishes on our own topic, whose key is our id and whose root we therefore are. */
 void fs_multicast_publish(fs_multicast *multicast, fs_overlay *overlay, const fs_message *inner);
+bool fs_multicast_has_followers(fs_multicast *multicast, const fs_overlay *overlay);
 /* Takes a Subscribe or a Multicast; `message` is used as scratch. */
 void fs_multicast_receive(fs_multicast *multicast, fs_overlay *overlay, fs_message *message,
                           uint32_t now_ms);

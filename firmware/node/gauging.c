@@ -45,6 +45,7 @@ void fs_node_analog(fs_node *node, uint32_t input_uv, uint32_t at_ms) {
     const int64_t start_ms = meter->start_ms;
     fs_meter_mean mean;
     node->health.samples++;
+    fs_warning_stir(node, input_uv);
     if (fs_meter_sample(meter, input_uv, time_ms, error_ms, &mean)) {
         on_step(node, mean, start_ms, at_ms);
     }

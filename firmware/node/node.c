@@ -115,10 +115,10 @@ static void ask_time(fs_node *node, uint32_t now_ms) {
 void fs_node_tick(fs_node *node, uint32_t now_ms) {
     fs_mqtt_tick(&node->uplink.mqtt, now_ms);
     fs_sensing_send_held_picks(node, now_ms);
+    fs_warning_tick(node, now_ms); /* ahead of any backlog of readings */
     if (fs_node_is_gauge(node)) {
         fs_gauging_send_held_readings(node);
     }
-    fs_warning_tick(node, now_ms);
     fs_clock_tick(&node->clock, now_ms);
     if (!node->uplink.mqtt.online) {
         return;

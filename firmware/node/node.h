@@ -13,6 +13,7 @@
 #include "node/uplink.h"
 
 #define FS_NODE_HELD_PICKS 4
+#define FS_NODE_HELD_WARNINGS 8
 
 /* A pick in local time, kept until the clock is set and the outbox has room. */
 typedef struct {
@@ -20,17 +21,30 @@ typedef struct {
     uint16_t ratio_q8;
 } fs_held_pick;
 
+/* A prediction or an onset, kept likewise. */
 typedef struct {
+    int64_t time_ms; /* UTC if `is_dated`, else local */
+    int32_t value;   /* its probability or level */
+    bool is_onset;
+    bool is_dated;
+} fs_held_warning;
+
+typedef struct {
+    fs_held_warning warnings[FS_NODE_HELD_WARNINGS];
     fs_held_pick held[FS_NODE_HELD_PICKS];
     uint8_t held_count;
+    uint8_t warning_count;
     int64_t pick_utc_ms; /* of the last pick sent, exactly as it was sent */
     uint32_t pick_ms;
     uint32_t shaking_ms; /* when the next report is due */
 } fs_reports;
 
 typedef struct {
-    int64_t time_ms; /* of the agent's step, if `is_dated` */
+    int64_t time_ms; /* of the agent's step: UTC if `is_dated`, else local */
     uint32_t predict_ms;
+    uint32_t boot_mark;
+    uint8_t missing_steps; /* in a row */
+    bool is_marked;        /* a follower may have seen `boot_mark`, so it stays */
     bool is_dated;
     bool owes_prediction;
     bool alert;

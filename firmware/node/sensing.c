@@ -119,6 +119,7 @@ void fs_node_sample(fs_node *node, const fs_sample *sample, uint32_t at_ms) {
     }
     if (found.has_level) {
         /* These steps are not aligned between nodes, so waiting for news would gain nothing. */
-        fs_warning_step(node, found.level, fs_clock_utc(&node->clock, at_ms), at_ms);
+        const int64_t time_ms = node->clock.is_set ? fs_clock_utc(&node->clock, at_ms) : at_ms;
+        fs_warning_step(node, found.level, time_ms, at_ms);
     }
 }

@@ -1,10 +1,12 @@
 #include "node/warning.h"
 
 #include "base/timing.h"
-#include "node/sensing.h"
 
 /* An accelerometer that has stopped gives no steps, and must not leave the pin high. */
 #define STALE_AFTER_MS 2000U
+/* Nor must a gauge's broken wire, though a short gap should not end an alarm. */
+#define STALE_AFTER_STEPS 4U
+#define ROOM_FOR_PICKS (FS_OUTBOX_SIZE * 2 / 3)
 
 _Static_assert(FS_WIRE_SETTINGS_MAX_LEADERS <= FS_AGENT_LEADERS, "the agent hears every leader");
 _Static_assert(FS_WIRE_SETTINGS_MAX_SITE >= FS_AGENT_SITE_WORDS, "settings hold the whole site");
@@ -18,11 +20,63 @@ void fs_warning_init(fs_node *node) {
     fs_agent_init(&node->agent, &fs_lstm_trained, &site);
 }
 
-static void tell_followers(fs_node *node, const fs_agent_news *news, fs_message *scratch) {
-    fs_wire_news *told = &scratch->as.news;
-    scratch->kind = FS_WIRE_NEWS;
-    scratch->sender = node->settings.id;
+void fs_warning_stir(fs_node *node, uint32_t noise) {
+    if (!node->warning.is_marked) {
+        uint32_t state = node->warning.boot_mark ^ noise;
+        node->warning.boot_mark = fs_random(&state);
+    }
+}
+
+static void forget_oldest(fs_reports *reports) {
+    reports->warning_count--;
+    for (unsigned i = 0; i < reports->warning_count; i++) {
+        reports->warnings[i] = reports->warnings[i + 1];
+    }
+}
+
+static void hold(fs_node *node, bool is_onset, int32_t value) {
+    fs_reports *reports = &node->reports;
+    if (reports->warning_count == FS_NODE_HELD_WARNINGS) {
+        forget_oldest(reports);
+        node->health.dropped++;
+    }
+    reports->warnings[reports->warning_count++] =
+        (fs_held_warning){node->warning.time_ms, value, is_onset, node->warning.is_dated};
+}
+
+/* Offline, the outbox is left to picks and readings. A line can be dead before we know it, so an
+ * accelerometer keeps room for picks even online. */
+static bool may_send(const fs_node *node) {
+    const fs_mqtt *mqtt = &node->uplink.mqtt;
+    return node->clock.is_set && mqtt->online &&
+           (fs_node_is_gauge(node) || fs_outbox_room(&mqtt->durable) >= ROOM_FOR_PICKS);
+}
+
+static bool send_held(fs_node *node, const fs_held_warning *held) {
+    const int64_t time_ms =
+        held->is_dated ? held->time_ms : fs_clock_utc(&node->clock, (uint32_t)held->time_ms);
+    fs_message message;
+    message.sender = node->settings.id;
+    if (held->is_onset) {
+        message.kind = FS_WIRE_ONSET;
+        message.as.onset = (fs_wire_onset){time_ms, (int16_t)held->value};
+    } else {
+        message.kind = FS_WIRE_PREDICTION;
+        message.as.prediction = (fs_wire_prediction){time_ms, (uint16_t)held->value};
+    }
+    return fs_uplink_to_gateway(&node->uplink, &message, FS_MQTT_DURABLE) == FS_OK;
+}
+
+static void tell_followers(fs_node *node, const fs_agent_news *news) {
+    if (fs_multicast_has_followers(&node->multicast, &node->overlay)) {
+        node->warning.is_marked = true;
+    }
+    fs_message message;
+    fs_wire_news *told = &message.as.news;
+    message.kind = FS_WIRE_NEWS;
+    message.sender = node->settings.id;
     told->kind = news->kind;
+    told->boot = (uint16_t)node->warning.boot_mark;
     told->step = news->step;
     told->height = news->height;
     told->verdict = news->precedent.verdict;
@@ -30,19 +84,17 @@ static void tell_followers(fs_node *node, const fs_agent_news *news, fs_message 
     for (unsigned i = 0; i < told->hidden_count; i++) {
         told->hidden[i] = news->precedent.hidden[i];
     }
-    fs_multicast_publish(&node->multicast, &node->overlay, scratch);
+    fs_multicast_publish(&node->multicast, &node->overlay, &message);
     node->health.news_told++;
 }
 
 static void predict(fs_node *node) {
     const fs_agent_outcome outcome = fs_agent_predict(&node->agent);
     node->warning.owes_prediction = false;
-    node->warning.alert = outcome.alert;
+    node->warning.alert = outcome.alert && node->warning.missing_steps < STALE_AFTER_STEPS;
     node->health.probability = outcome.probability;
-    if (outcome.warning && node->warning.is_dated) {
-        fs_message message = {.kind = FS_WIRE_PREDICTION,
-                              .as.prediction = {node->warning.time_ms, outcome.probability}};
-        fs_sensing_report(node, &message, FS_MQTT_BEST_EFFORT);
+    if (outcome.warning) {
+        hold(node, false, outcome.probability);
     }
 }
 
@@ -55,23 +107,28 @@ void fs_warning_step(fs_node *node, int16_t level, int64_t time_ms, uint32_t pre
     warning->is_dated = node->clock.is_set;
     warning->predict_ms = predict_ms;
     warning->owes_prediction = true;
+    if (level != FS_AGENT_MISSING) {
+        warning->missing_steps = 0;
+    } else if (warning->missing_steps < STALE_AFTER_STEPS) {
+        warning->missing_steps++;
+    }
+    fs_warning_stir(node, (uint32_t)time_ms);
+    fs_warning_stir(node, (uint16_t)level);
 
     fs_agent_news news;
-    fs_message message;
     fs_agent_sense(&node->agent, level, &news);
     /* Followers need no date to act on news, so it goes out even before the clock is set. */
     if (news.kind != FS_NEWS_NONE) {
-        tell_followers(node, &news, &message);
+        tell_followers(node, &news);
     }
-    if (news.kind == FS_NEWS_ONSET && warning->is_dated) {
-        message.kind = FS_WIRE_ONSET;
-        message.as.onset = (fs_wire_onset){time_ms, level};
-        fs_sensing_report(node, &message, FS_MQTT_BEST_EFFORT);
+    if (news.kind == FS_NEWS_ONSET) {
+        hold(node, true, level);
     }
 }
 
 void fs_warning_hear(fs_node *node, const fs_id *sender, const fs_wire_news *heard) {
-    fs_agent_news news = {.kind = heard->kind, .step = heard->step, .height = heard->height};
+    fs_agent_news news = {
+        .kind = heard->kind, .boot = heard->boot, .step = heard->step, .height = heard->height};
     /* A leader that runs a network of another size has no precedent that we could use. */
     if (heard->hidden_count == FS_LSTM_HIDDEN) {
         news.precedent.verdict = heard->verdict;
@@ -95,6 +152,10 @@ void fs_warning_tick(fs_node *node, uint32_t now_ms) {
     }
     if (!fs_node_is_gauge(node) && fs_due(now_ms, warning->predict_ms + STALE_AFTER_MS)) {
         warning->alert = false;
+    }
+    fs_reports *reports = &node->reports;
+    while (reports->warning_count > 0 && may_send(node) && send_held(node, reports->warnings)) {
+        forget_oldest(reports);
     }
 }
 

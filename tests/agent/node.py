@@ -19,8 +19,8 @@ const fs_lstm_weights *shipped = &fs_lstm_trained;
 _DECLARATIONS = """
 extern size_t agent_size, saved_size;
 extern void *shipped;
-typedef struct { uint8_t kind; uint16_t step; int16_t height; uint8_t verdict; int8_t hidden[16]; }
-    news;
+typedef struct { uint8_t kind; uint16_t boot, step; int16_t height; uint8_t verdict;
+    int8_t hidden[16]; } news;
 typedef struct { uint16_t probability; bool warning, alert; } outcome;
 void fs_agent_init(void *, void *, int16_t *);
 void fs_agent_sense(void *, int16_t, news *);
@@ -59,8 +59,8 @@ class CAgent:
     def run(self, levels):
         return Step(*np.array([self.step(level) for level in levels]).T)
 
-    def hear(self, slot, step, height, verdict=0):
-        news = self.ffi.new("news *", (LEVEL, step, height, verdict))
+    def hear(self, slot, step, height, verdict=0, boot=0):
+        news = self.ffi.new("news *", (LEVEL, boot, step, height, verdict))
         return self.lib.fs_agent_hear(self.state, slot, news)
 
     def worth_saving(self):

@@ -77,8 +77,19 @@ def test_news_needs_a_change_beyond_the_dead_band_or_a_heartbeat(library):
 def test_repeated_and_overtaken_news_is_ignored_but_a_restart_is_not(library):
     agent = CAgent(library)
     steps = [65534, 65534, 1, 65535, 2, 900, 0]
-    assert [agent.hear(0, step, 0) for step in steps] == [1, 0, 1, 0, 1, 1, 1]
+    assert [agent.hear(0, step, 0) for step in steps] == [1, 0, 1, 0, 1, 1, 0]
     assert not agent.hear(3, 5, 0)
+    assert [agent.hear(0, step, 0, boot=7) for step in (0, 1, 0)] == [1, 1, 0]
+    assert not agent.hear(0, 901, 0)
+
+
+def test_old_news_stays_old_in_a_silence_until_the_count_may_have_wrapped(library):
+    agent = CAgent(library)
+    assert [agent.hear(0, step, 0) for step in (100, 130, 100)] == [1, 1, 0]
+    agent.run([CALM] * 1023)
+    assert not agent.hear(0, 100, 0)
+    agent.step(CALM)
+    assert agent.hear(0, 100, 0)
 
 
 def test_terms_are_the_gaps_and_rises_that_they_claim_to_be():

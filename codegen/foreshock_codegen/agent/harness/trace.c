@@ -29,7 +29,7 @@ void fs_trace_features(const fs_streams *streams, const uint8_t *kind, const int
                 const ptrdiff_t sent = fs_arriving(streams, step, node, slot);
                 if (sent >= 0 && kind[sent] != FS_NEWS_NONE) {
                     const uint16_t sent_step = (uint16_t)((size_t)sent / streams->nodes);
-                    (void)fs_features_hear(&features, slot, sent_step, height[sent]);
+                    (void)fs_features_hear(&features, slot, 0, sent_step, height[sent]);
                 }
             }
             fs_features_step(&features, site, &gauge, terms[at]);

@@ -19,7 +19,7 @@ MAX_HIDDEN = 64
 MAX_SITE_WORDS = 32
 SHORTEST_STEP_MS = 100
 
-Carried = Annotated[bytes, Array(Integer(1), 25 + MAX_HIDDEN, bytes)]
+Carried = Annotated[bytes, Array(Integer(1), 27 + MAX_HIDDEN, bytes)]
 """A whole frame inside another, whose sender is where it came from. News is the longest."""
 
 
@@ -75,6 +75,7 @@ class News:
     """An agent's onset, end or change of level, for its followers. See agent/agent.h."""
 
     kind: U8
+    boot: U16
     step: U16
     height: I16
     verdict: U8
