@@ -129,12 +129,14 @@ def test_a_calm_follower_learns_from_its_leader_only_if_asked_to(learning):
 
 def test_learning_survives_a_reset():
     with river() as network:
-        feed(network.nodes, UP, gauges.flash_floods(8), steady(CALM_M, 30))
-        feed(network.nodes, DOWN, steady(CALM_M, 38))
+        # A long calm would rightly undo the lesson, so there is only a short one, after the reset.
+        after = steady(np.nan, 4.4), steady(CALM_M, 1.2), steady(np.nan, 20)
+        feed(network.nodes, UP, gauges.flash_floods(8), *after)
+        feed(network.nodes, DOWN, steady(CALM_M, 8), *after)
         network.run(12)
         for node in (UP, DOWN):
             network.nodes.reset(node)
-        network.run(12)
+        network.run(11)
     taught, untaught = network.health()
     assert (taught.restored, untaught.restored) == (1, 0)
-    assert taught.probability > 1.1 * untaught.probability
+    assert taught.probability > 10 * untaught.probability > 0

@@ -61,7 +61,10 @@ def test_the_board_and_the_simulator_read_the_same_even_while_saving(emulated, s
 def test_learning_survives_a_reset(emulated):
     first, *_, restored = emulated[0].reports("health", IDS[UP])[1:]
     assert (first.restored, restored.restored) == (0, 1)
-    assert restored.probability > 1.1 * first.probability
+    # In the calm before the floods it gave no warning; in the same calm now, it does.
+    warned_ms = [each.time_ms - BOOT_UTC_MS for each in emulated[0].reports("prediction", IDS[UP])]
+    assert min(warned_ms) > 2000
+    assert max(warned_ms) >= RESET_MS
 
 
 def test_with_its_leader_dead_a_node_raises_its_pin_before_the_flood(emulated, simulated):

@@ -1,6 +1,7 @@
 """What the gateway saw and concluded during a run."""
 
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from foreshock.archive.blocks import Ranking
 from foreshock.fleet.wire import messages
@@ -11,6 +12,15 @@ from foreshock.quakes.blocks import Trigger
 from foreshock.quakes.model import Event
 
 _ANOTHER_SOLUTION_S = 3.0
+_REPEAT_WITHIN = 1000  # messages
+
+T = TypeVar("T")
+
+
+def _add_once(entries: list[T], entry: T) -> None:
+    """A node sends again what was not acknowledged before its connection broke."""
+    if entry not in entries[-_REPEAT_WITHIN:]:
+        entries.append(entry)
 
 
 @dataclass
@@ -51,13 +61,13 @@ class Journal:
         node, message = received.node, received.message
         match message:
             case messages.Pick():
-                self.picks.append((node, message))
+                _add_once(self.picks, (node, message))
             case messages.ZonePick():
                 self.zone_picks.append((node, message))
             case messages.Onset():
-                self.onsets.append((node, message))
+                _add_once(self.onsets, (node, message))
             case messages.Prediction():
-                self.predictions.append((node, message))
+                _add_once(self.predictions, (node, message))
             case messages.Health():
                 self.health[node] = message
                 if message.listening:
