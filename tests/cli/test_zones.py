@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from foreshock.routing import cluster
+from foreshock import cluster
 from foreshock.routing.output import choose
 from foreshock_codegen.errors import ForeshockError
 from tests.support import FORESHOCK, foreshock

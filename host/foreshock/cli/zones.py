@@ -83,7 +83,7 @@ def route(
     as_json: JsonOption = False,
 ) -> None:
     """Give the labels of each point or box, in order. Exact unless a share F is given."""
-    from foreshock.routing import cluster
+    from foreshock import cluster
     from foreshock.routing import output as formats
     from foreshock.routing.job import job_for, uses_time
     from foreshock_codegen.files.places import read_places

@@ -1,9 +1,10 @@
-"""Spread batches over Dask, and get the results back in order."""
+"""Reach or start a Dask cluster, and get the results of batches back in order."""
 
 import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from typing import Any, TypeVar
 
 from foreshock_codegen.errors import ForeshockError, InputError
@@ -24,18 +25,27 @@ _NO_PAGES: dict[str, list[str]] = {
 
 
 @contextmanager
-def connect(where: str) -> Iterator[Any]:
-    """A client of the scheduler at an address, or of this many new workers on loopback."""
-    distributed = import_extra("distributed", "dask", "--dask")
+def connect(where: str, setting: str = "--dask") -> Iterator[Any]:
+    """A client of the scheduler at an address, or of this many new workers on loopback.
+
+    Errors name `setting` as the place where the user gave `where`.
+    """
+    check_where(where, setting)
+    distributed = import_extra("distributed", "dask", setting)
     with ExitStack() as stack:
         cluster = where if ":" in where else stack.enter_context(_local_cluster(distributed, where))
         try:
             client = distributed.Client(cluster, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
         except ValueError as error:
-            raise _no_cluster(where) from error
+            raise _no_cluster(where, setting) from error
         except OSError as error:
             raise ForeshockError(f"no Dask scheduler answers at {where}") from error
         yield stack.enter_context(client)
+
+
+def check_where(where: str, setting: str) -> None:
+    if ":" not in where and not (where.isdecimal() and 1 <= int(where) <= _MOST_WORKERS):
+        raise _no_cluster(where, setting)
 
 
 def map_in_order(
@@ -60,10 +70,8 @@ def _apply(work: Callable[[_Item], _Result], item: _Item) -> _Result:
 
 @contextmanager
 def _local_cluster(distributed: Any, workers: str) -> Iterator[Any]:
-    if not (workers.isdecimal() and 1 <= int(workers) <= _MOST_WORKERS):
-        raise _no_cluster(workers)
     with (
-        import_extra("dask", "dask", "--dask").config.set(_NO_PAGES),
+        import_module("dask").config.set(_NO_PAGES),
         distributed.LocalCluster(
             n_workers=int(workers),
             threads_per_worker=1,
@@ -76,9 +84,9 @@ def _local_cluster(distributed: Any, workers: str) -> Iterator[Any]:
         yield cluster
 
 
-def _no_cluster(where: str) -> InputError:
+def _no_cluster(where: str, setting: str) -> InputError:
     return InputError(
         f"{where!r} is neither a number of workers nor an address",
-        place="--dask",
+        place=setting,
         remedy=f"Give 1 to {_MOST_WORKERS}, or an address such as tcp://{_LOOPBACK}:8786.",
     )
