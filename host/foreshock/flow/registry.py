@@ -1,14 +1,17 @@
 """The kinds of block that a flow may name."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
 
 from foreshock.flow.block import Block
+from foreshock.flow.plugins import kinds_in, load_packet_types
 from foreshock_codegen.errors import ForeshockError
 
 GROUP = "foreshock.blocks"
 BUILT_IN = {
+    "edit": "foreshock.flow.blocks.edit:Edit",
     "mqtt_in": "foreshock.flow.blocks.mqtt:MqttIn",
     "mqtt_out": "foreshock.flow.blocks.mqtt:MqttOut",
 }
@@ -22,6 +25,16 @@ class Registry:
 
     def register(self, name: str, kind: type[Block]) -> None:
         self._registered[name] = kind
+
+    def with_plugins(self, plugins: Iterable[str], flow: Path | None) -> "Registry":
+        """A copy that also has the kinds in some Python files, found from the flow's folder."""
+        load_packet_types()
+        folder = flow.parent if flow else Path()
+        extended = Registry(self._registered)
+        extended._installed = self._installed  # The search is too slow to repeat at each edit.
+        for plugin in plugins:
+            extended._registered |= kinds_in(folder / Path(plugin).expanduser())
+        return extended
 
     def names(self) -> list[str]:
         return sorted(self._registered.keys() | self._installed.keys())

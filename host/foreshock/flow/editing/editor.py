@@ -1,0 +1,140 @@
+"""Applies batches to a running flow, remembers them, and takes them back."""
+
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from foreshock.clock import Clock
+from foreshock.flow.editing.changes import apply, difference, merge
+from foreshock.flow.editing.commands import Revert, script
+from foreshock.flow.editing.forms import from_script, to_script
+from foreshock.flow.editing.history import Entry, History
+from foreshock.flow.editing.parsing import parse
+from foreshock.flow.graph import Graph, check
+from foreshock.flow.registry import Registry
+from foreshock.flow.spec import FlowSpec
+from foreshock_codegen.errors import ForeshockError, InputError
+
+log = logging.getLogger("foreshock.flow")
+
+_FIXED_WHILE_RUNNING = ("faults", "cluster", "metrics")
+_REVERT_AGAIN_S = 60.0
+
+
+class Editor:
+    """Call it between steps. A method that raises has changed nothing.
+
+    `swap` is `Engine.swap`. `history` comes from `resume`, and is updated in place.
+    """
+
+    def __init__(
+        self,
+        history: History,
+        swap: Callable[[Graph], object],
+        clock: Clock,
+        registry: Registry | None = None,
+        file: Path | None = None,
+    ) -> None:
+        self.history = history
+        self.spec = from_script(history.running)
+        self.revision = 0  # Grows whenever `history` changes.
+        self._swap = swap
+        self._clock = clock
+        self._registry = registry or Registry()
+        self._file = file
+        self.next_revert = self._earliest_revert()
+
+    def edit(self, text: str, origin: str) -> Entry | None:
+        """Apply a batch. None if it leaves the flow as it was."""
+        commands = parse(text)
+        entry = self._become(apply(self.spec, commands), origin)
+        delays = [command.after_s for command in commands if isinstance(command, Revert)]
+        if entry and delays:
+            entry.revert_at = entry.time + min(delays)
+            self._changed()
+        return entry
+
+    def reload(self, filed: FlowSpec) -> Entry | None:
+        """Apply what has changed in the file, keeping the edits that came from elsewhere."""
+        changes = difference(from_script(self.history.filed), filed)
+        entry = self._become(merge(self.spec, changes), "file")
+        self.history.filed = to_script(filed)
+        self._changed()
+        return entry
+
+    def undo(self) -> Entry | None:
+        """Take back the latest batch that still stands."""
+        for entry in reversed(self.history.entries):
+            if entry.reverse is not None:
+                return self._take_back(entry, f"undo of {entry.number}")
+        raise InputError("there is no edit to undo")
+
+    def revert_due(self) -> None:
+        now = self._clock.now()
+        if self.next_revert is None or now < self.next_revert:
+            return
+        for entry in self.history.entries[::-1]:
+            if entry.revert_at is not None and entry.revert_at <= now:
+                try:
+                    self._take_back(entry, f"revert of {entry.number}")
+                except ForeshockError as error:
+                    log.warning("edit %d cannot be reverted yet: %s", entry.number, error)
+                    entry.revert_at = now + _REVERT_AGAIN_S
+                    self._changed()
+
+    def _take_back(self, entry: Entry, origin: str) -> Entry | None:
+        reversal = self._become(merge(self.spec, parse(entry.reverse or "")), origin)
+        entry.reverse = entry.revert_at = None
+        if reversal:
+            reversal.reverse = None
+        self._changed()
+        return reversal
+
+    def _become(self, spec: FlowSpec, origin: str) -> Entry | None:
+        if not (changes := difference(self.spec, spec)):
+            return None
+        _require_same(self.spec, spec, _FIXED_WHILE_RUNNING)
+        running, reverse = to_script(spec), script(difference(spec, self.spec))
+        from_script(running)  # A restart must be able to read what is recorded.
+        graph = check(spec, self._registry, file=self._file)
+        try:
+            self._swap(graph)
+        except ForeshockError:
+            raise
+        except Exception as error:  # From a block's open(), which may be anybody's code.
+            problem = f"a block failed to open ({type(error).__name__}: {error})"
+            raise ForeshockError(problem) from error
+        self.spec, self.history.running = spec, running
+        entry = self.history.record(self._clock.now(), origin, script(changes), reverse)
+        self._changed()
+        log.info("edit %d (%s): %s", entry.number, origin, "; ".join(map(str, changes)))
+        return entry
+
+    def _changed(self) -> None:
+        self.revision += 1
+        self.next_revert = self._earliest_revert()
+
+    def _earliest_revert(self) -> float | None:
+        times = (entry.revert_at for entry in self.history.entries)
+        return min((time for time in times if time is not None), default=None)
+
+
+def resume(filed: FlowSpec, stored: str | None, now: float) -> History:
+    """The stored history, with whatever has changed in the file since; or else a new one."""
+    text = to_script(filed)
+    if stored is None:
+        return History(filed=text, running=text)
+    history = History.model_validate_json(stored)
+    before = from_script(history.running)
+    after = merge(before, difference(from_script(history.filed), filed))
+    if changes := difference(before, after):
+        history.record(now, "file", script(changes), script(difference(after, before)))
+    history.filed, history.running = text, to_script(after)
+    return history
+
+
+def _require_same(before: FlowSpec, after: FlowSpec, keys: Sequence[str]) -> None:
+    for key in keys:
+        if getattr(before, key) != getattr(after, key):
+            remedy = "Change it in the file, and start the flow again."
+            raise InputError(f"{key} cannot change while the flow runs", remedy=remedy)
