@@ -146,7 +146,8 @@ def test_a_function_may_ask_for_the_context(clock, tmp_path):
 
 def test_metrics_charge_each_block_for_its_own_work_alone(clock, monkeypatch):
     cpu = VirtualClock(0)
-    monkeypatch.setattr("foreshock.flow.node.thread_time", cpu.now)
+    for module in ("supervisor", "outbox"):
+        monkeypatch.setattr(f"foreshock.flow.{module}.thread_time", cpu.now)
 
     @function_block
     def work(seconds: int) -> int:

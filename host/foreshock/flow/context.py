@@ -3,13 +3,27 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from foreshock.clock import Clock
+from foreshock.flow.doorbell import Readable
 from foreshock.flow.timers import Timer, Timers
 from foreshock_codegen.errors import ForeshockError
 
 T = TypeVar("T")
+
+
+class Host(Protocol):
+    """The engine's side of a running block."""
+
+    exhausted: bool
+    timers: Timers
+    watched: list[Readable]
+    edits: list[str]
+
+    def allowance(self) -> int: ...
+
+    def reject(self, value: object, error: Exception) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -18,7 +32,25 @@ class Context:
     clock: Clock
     folder: Path
     _resources: Sequence[object]
-    _timers: Timers
+    wake: Callable[[], None]  # Ends the engine's `wait`. The one member that any thread may use.
+    host: Host
+
+    @property
+    def room(self) -> int:
+        """How many more packets this call may emit before a queue downstream is full."""
+        return self.host.allowance()
+
+    def watch(self, readable: Readable) -> None:
+        """End the engine's `wait` whenever a socket or port can be read, until `close`."""
+        self.host.watched.append(readable)
+
+    def unwatch(self, readable: Readable) -> None:
+        if readable in self.host.watched:
+            self.host.watched.remove(readable)
+
+    def edit(self, commands: str) -> None:
+        """Ask the engine's owner to apply edit commands after this step."""
+        self.host.edits.append(commands)
 
     def path(self, path: str | Path) -> Path:
         """Resolve a path from the block's parameters against the flow's folder."""
@@ -35,7 +67,7 @@ class Context:
         )
 
     def call_at(self, time: float, callback: Callable[[], object]) -> Timer:
-        return self._timers.add(Timer(self.name, callback, time))
+        return self.host.timers.add(Timer(callback, time))
 
     def call_later(self, seconds: float, callback: Callable[[], object]) -> Timer:
         return self.call_at(self.clock.now() + seconds, callback)
@@ -44,4 +76,4 @@ class Context:
         """At most once a step: beats that the clock jumped over are skipped."""
         if not seconds > 0:
             raise ValueError(f"a timer's period must be positive, not {seconds}")
-        return self._timers.add(Timer(self.name, callback, self.clock.now() + seconds, seconds))
+        return self.host.timers.add(Timer(callback, self.clock.now() + seconds, seconds))

@@ -1,23 +1,32 @@
-"""The scheduler: one thread, no waiting, and the same order of work for the same input."""
+"""The scheduler: one thread, and the same order of work for the same input."""
 
+import itertools
+import math
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from copy import deepcopy
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from foreshock.clock import Clock
-from foreshock.flow.context import Context
-from foreshock.flow.graph import Graph, Wire, find_pin
+from foreshock.flow.block import Block, Unavailable
+from foreshock.flow.graph import Graph, Pin, Wire, find_pin
+from foreshock.flow.hooks import Hooks
 from foreshock.flow.metrics import FlowMetrics
-from foreshock.flow.node import Link, Node, Outlet
-from foreshock.flow.packet import Packet, accepts, union_members
-from foreshock.flow.timers import Timers
+from foreshock.flow.node import Node
+from foreshock.flow.outbox import Link
+from foreshock.flow.packet import Batch, Packet, accepts, union_members
+from foreshock.flow.snapshot import Snapshot, capture, last_mark, restore_all
+from foreshock.flow.supervisor import Surroundings
+from foreshock.flow.swap import swap_nodes
 
 T = TypeVar("T")
+Watcher = Callable[[Packet[Any]], object]
 
 
 class Engine:
-    """Runs a checked graph once. Between calls, no packet is in flight."""
+    """Runs a checked graph. Between calls, packets wait only behind a block that is down."""
 
     def __init__(
         self,
@@ -26,115 +35,248 @@ class Engine:
         *,
         folder: Path = Path(),
         resources: Iterable[object] = (),
+        hooks: Hooks | None = None,
+        restore: Snapshot | None = None,
     ) -> None:
-        self._graph = graph
-        self._clock = clock
-        self._timers = Timers()
-        shared = tuple(resources)
-        self._nodes = {
-            name: Node(block, Context(name, clock, folder, shared, self._timers), graph.queue_size)
-            for name, block in graph.blocks.items()
-        }
-        self._sources = [node for node in self._nodes.values() if node.is_source]
-        self._links = {wire: self._connect(wire) for wire in graph.wires}
-        self._opened = ExitStack()
-        self._running = False
+        self.graph = graph
+        self.clock = clock
+        saved = deepcopy(restore or {})
+        marks = itertools.count(last_mark(saved) + 1)
+        self._world = Surroundings(clock, folder, tuple(resources), hooks or Hooks(), marks)
+        self._nodes = {name: Node(name, each, self._world) for name, each in graph.blocks.items()}
+        restore_all(self._nodes, saved)
+        self._links: dict[Wire, Link] = {}
+        self._taps: list[tuple[Pin | None, type[Any], Watcher]] = []
+        self._edits: list[tuple[str, str]] = []
+        self._running = self._busy = False
         self._started = self._latest = clock.now()
-        self._tap_error: Exception | None = None
+        self._wire()
 
     def __enter__(self) -> Self:
-        with ExitStack() as opened:
+        with ExitStack() as undo:
+            undo.callback(self.__exit__)
             # Receivers first, so that a block may emit as it opens; they also close last.
             for node in reversed(self._nodes.values()):
-                node.block.open()
-                opened.callback(node.block.close)
-            self._started = self._latest = self._clock.now()
+                try:
+                    node.open()
+                except Unavailable as error:
+                    node.report(error)
+                    node.go_down()
+                node.ship()
+            self._started = self._latest = self.clock.now()
             self._settle()
-            self._opened = opened.pop_all()
-        self._running = True
+            undo.pop_all()
+        self._running = self._busy = True
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._running = False
-        self._opened.close()
+        with ExitStack() as closing:
+            closing.callback(self._world.doorbell.close)
+            for node in reversed(self._nodes.values()):
+                closing.callback(node.close)
 
-    def step(self) -> None:
-        """Poll the sources, fire the timers that are due, and run until every queue is empty."""
+    @property
+    def blocks(self) -> dict[str, Block]:
+        """The running blocks by name, upstream first."""
+        return {name: node.block for name, node in self._nodes.items()}
+
+    @property
+    def finished(self) -> bool:
+        """Every source has ended, and all that it sent is through."""
+        nodes = self._nodes.values()
+        sources = [node for node in nodes if node.is_source or node.exhausted or node.cut_short]
+        return (
+            bool(sources)
+            and all(node.ended for node in sources)
+            and not any(node.inbox.entries or node.due_to_end for node in nodes)
+        )
+
+    def step(self) -> bool:
+        """Restart, poll and fire timers, emptying the queues after each. True if a poll had any."""
         self._require_running()
-        self._latest = self._clock.now()
-        for source in self._sources:
-            if source.poll():
+        now = self._latest = self.clock.now()
+        intake = self._world.hooks.intake_open()
+        nodes, busy = self._nodes.values(), False
+        for node in nodes:
+            if node.health.failed_at is not None:
+                node.tend(now)
                 self._settle()
-        for timer in self._timers.take_due(self._latest):
-            if not timer.cancelled:
-                self._nodes[timer.block].run(timer.callback)
+        for node in nodes:
+            if node.polls and (intake or node.feeders) and node.active:
+                busy |= node.poll(now)
                 self._settle()
+        self._fire_timers(now, intake)
+        self._busy = busy
+        return busy
+
+    def wait(self, timeout: float) -> None:
+        """Sleep until a source, a timer or a restart may have work, or for `timeout` seconds."""
+        if self._busy:
+            return
+        intake = self._world.hooks.intake_open()
+        nodes = self._nodes.values()
+        active = [node for node in nodes if (intake or node.feeders) and node.active]
+        times = [node.timers.next_due for node in active] + [n.health.retry_at for n in nodes]
+        timeout = min(timeout, min(times, default=math.inf) - self.clock.now())
+        if timeout > 0:
+            self._world.doorbell.wait([each for node in active for each in node.watched], timeout)
+
+    def wake(self) -> None:
+        """End the present or next `wait`. Safe from any thread or signal handler."""
+        self._world.doorbell.ring()
 
     def finish(self) -> None:
-        """Take a last step, then end every stream. Timers that are not yet due never fire."""
+        """Take a last step, then end every stream. Timers that are not yet due never fire.
+
+        If a block is down, the flow is not yet `finished`, and further steps go on trying.
+        """
         self.step()
-        self._running = False
-        for node in [node for node in self._nodes.values() if not node.live_wires]:
-            node.end()
+        for node in self._nodes.values():
+            node.cut_short |= not node.ended
         self._settle()
+        self._running = not all(node.ended for node in self._nodes.values())
 
-    def inject(self, pin: str, value: object) -> None:
-        """Hand a value to an input pin, and run until every queue is empty."""
+    def inject(
+        self, pin: str, value: object, *, stream: str | None = None, created: float | None = None
+    ) -> None:
+        """Hand a value to an input pin, and empty the queues."""
         self._require_running()
-        block, name = find_pin(pin, "input", self._graph.blocks)
-        node = self._nodes[block]
-        self._latest = self._clock.now()
-        node.queue.append((node.handlers[name], Packet(value, block, self._latest)))
+        block, name = find_pin(pin, "input", self.graph.blocks)
+        now = self._latest = self.clock.now()
+        batch = Batch([value], stream or block, now if created is None else created)
+        self._nodes[block].accept(name, batch)
         self._settle()
 
-    def tap(self, pin: str, callback: Callable[[Packet[Any]], object]) -> None:
-        """Watch an output pin. A callback must not call back into the engine."""
-        block, name = find_pin(pin, "output", self._graph.blocks)
-        self._add_tap(self._nodes[block].outlets[name], object, callback)
+    def swap(self, graph: Graph) -> None:
+        """Run `graph` from now on, or raise ForeshockError and change nothing."""
+        self._require_running()
+        before = self._nodes
+        try:
+            self._nodes = swap_nodes(before, graph, self._world)
+            self.graph = graph
+            self._collect_edits(before.values())
+            self._wire()
+            for node in self._nodes.values():
+                node.ship()
+        finally:
+            self._busy = True
+            self._settle()
+
+    def take_edits(self) -> list[tuple[str, str]]:
+        """The block's name and the commands, for each `context.edit` since the last call."""
+        self._collect_edits(self._nodes.values())
+        edits, self._edits = self._edits, []
+        return edits
+
+    def before_checkpoint(self) -> bool:
+        """Tell each block that is up, upstream first. False if any of them failed."""
+        return self._tell_all("before_checkpoint")
+
+    def snapshot(self, *, copy: bool = True) -> Snapshot:
+        """States and waiting packets. Without `copy`, it is good only until the next step."""
+        snapshot = {name: capture(node) for name, node in self._nodes.items()}
+        return deepcopy(snapshot) if copy else snapshot
+
+    def after_checkpoint(self) -> bool:
+        """Tell each block that is up, upstream first. False if any of them failed."""
+        return self._tell_all("after_checkpoint")
+
+    def tap(self, pin: str, callback: Watcher) -> None:
+        """Watch an output pin, across swaps. A callback must not call back into the engine."""
+        self._taps.append((find_pin(pin, "output", self.graph.blocks), object, callback))
+        self._attach_taps()
 
     def tap_type(self, kind: type[T], callback: Callable[[Packet[T]], object]) -> None:
         """Watch every output pin declared to carry a `kind`, even as one member of a union."""
-        for node in self._nodes.values():
-            for outlet in node.outlets.values():
-                if any(accepts(kind, member) for member in union_members(outlet.carries)):
-                    self._add_tap(outlet, kind, callback)
+        self._taps.append((None, kind, callback))
+        self._attach_taps()
 
     def metrics(self) -> FlowMetrics:
         """The figures from opening up to the latest step."""
         elapsed = self._latest - self._started
         return FlowMetrics(
             elapsed,
-            {name: node.metrics(elapsed) for name, node in self._nodes.items()},
+            {name: node.metrics(elapsed, self._latest) for name, node in self._nodes.items()},
             {str(wire): link.packets for wire, link in self._links.items()},
         )
 
-    def _connect(self, wire: Wire) -> Link:
-        target = self._nodes[wire.target.block]
-        target.live_wires += 1
-        link = Link(target, target.handlers[wire.target.name])
-        self._nodes[wire.source.block].outlets[wire.source.name].links.append(link)
-        return link
+    def _wire(self) -> None:
+        graph, nodes, counted = self.graph, self._nodes, self._links
+        for name, node in nodes.items():
+            placement = node.placement = graph.blocks[name]
+            node.inbox.capacity = placement.queue_size or graph.queue_size
+            node.inbox.when_full = placement.when_full
+            node.largest_batch = node.outbox.limit = node.inbox.capacity
+            node.health.policy = graph.restart
+            node.feeders, node.brakes = [], []
+            for outlet in node.outlets.values():
+                outlet.links = []
+        self._links = {}
+        for wire in graph.wires:
+            source, target = nodes[wire.source.block], nodes[wire.target.block]
+            packets = counted[wire].packets if wire in counted else 0
+            link = self._links[wire] = Link(target.accept, wire.target.name, packets)
+            source.outlets[wire.source.name].links.append(link)
+            target.feeders.append(source)
+            if target.inbox.when_full == "wait":
+                source.brakes.append(target)
+        for node in nodes.values():  # A block that had ended lives again if a live one feeds it.
+            node.ended &= all(feeder.ended for feeder in node.feeders)
+        self._attach_taps()
 
-    def _add_tap(
-        self, outlet: Outlet, kind: type[Any], callback: Callable[[Packet[Any]], object]
-    ) -> None:
-        def tap(packet: Packet[Any]) -> None:
-            try:
-                if isinstance(packet.value, kind):
-                    callback(packet)
-            except Exception as error:
-                # The owner's fault, not the block's: keep it until the queues are empty.
-                self._tap_error = self._tap_error or error
+    def _attach_taps(self) -> None:
+        for name, node in self._nodes.items():
+            for pin, outlet in node.outlets.items():
+                members = union_members(outlet.carries)
+                outlet.taps = [
+                    partial(self._show, kind, callback)
+                    for where, kind, callback in self._taps
+                    if (where == (name, pin) if where else any(accepts(kind, m) for m in members))
+                ]
 
-        outlet.taps.append(tap)
+    def _show(self, kind: type[Any], callback: Watcher, batch: Batch[Any]) -> None:
+        for packet in batch.packets():
+            if isinstance(packet.value, kind):
+                self._world.call_owner(callback, packet)
+
+    def _fire_timers(self, now: float, intake: bool) -> None:
+        # Listed first, so a callback that sets a timer for now cannot stall the step.
+        due = [
+            (key, node)
+            for node in self._nodes.values()
+            if node.timers.next_due <= now and (intake or not node.is_source)
+            for key in node.timers.due(now)
+        ]
+        for _, node in sorted(due, key=lambda each: each[0]):
+            if node.active and (timer := node.timers.take(now)):
+                node.run(timer.callback)
+                self._settle()
+
+    def _tell_all(self, method: str) -> bool:
+        succeeded = True
+        for node in self._nodes.values():
+            if node.health.up and node.overrides(method):
+                succeeded &= node.run(getattr(node.block, method))
+                self._settle()
+        return succeeded
+
+    def _collect_edits(self, nodes: Iterable[Node]) -> None:
+        for node in nodes:
+            self._edits += [(node.name, commands) for commands in node.edits]
+            node.edits.clear()
 
     def _settle(self) -> None:
         """One sweep is enough, because every block comes after all that feed it."""
+        ending = False
         for node in self._nodes.values():
-            if node.queue:
+            if node.inbox.entries:
                 node.drain()
-        if error := self._tap_error:
-            self._tap_error = None
+            if (ending or node.exhausted or node.cut_short) and node.due_to_end:
+                node.end()
+            ending |= node.ended
+        if error := self._world.owners_error:
+            self._world.owners_error = None
             raise error
 
     def _require_running(self) -> None:

@@ -3,15 +3,16 @@
 import inspect
 import operator
 from collections.abc import Callable, Generator, Iterable, Iterator
-from functools import reduce
+from functools import partial, reduce
+from itertools import chain
 from types import NoneType
 from typing import Any, get_args, get_origin, get_type_hints
 
 import pydantic
 
-from foreshock.flow.block import Block, Output, receives
+from foreshock.flow.block import Block, Output, Unavailable, receives
 from foreshock.flow.context import Context
-from foreshock.flow.packet import Packet, union_members
+from foreshock.flow.packet import Batch, Packet, union_members
 from foreshock_codegen.files import Settings
 
 
@@ -37,14 +38,21 @@ def function_block(function: Callable[..., Any]) -> type[Block]:
 
     class FunctionBlock(Block):
         def open(self) -> None:
-            self._keywords = dict(self.params) | dict.fromkeys(contexts, self.context)
+            keywords = dict(self.params) | dict.fromkeys(contexts, self.context)
+            call = partial(function, **keywords) if keywords else function
+            self._call = (lambda value: list(call(value) or ())) if emits_several else call
 
-        @receives(get_args(hints[first])[0] if wants_packet else hints[first], pin="in")
-        def handle(self, packet: Packet[Any]) -> None:
-            result = function(packet if wants_packet else packet.value, **self._keywords)
-            if result is not None:
-                for value in result if emits_several else (result,):
-                    vars(self)["out"].emit(value)
+        @receives(get_args(hints[first])[0] if wants_packet else hints[first], pin="in", batch=True)
+        def handle(self, batch: Batch[Any]) -> None:
+            results: list[Any] = []
+            try:
+                inputs = batch.packets() if wants_packet else iter(batch.values)
+                _map_all(self, map(self._call, inputs), batch.values, results)
+            finally:
+                if emits_several:
+                    vars(self)["out"].emit_many(chain.from_iterable(filter(None, results)))
+                elif emitted is not None:
+                    vars(self)["out"].emit_many([each for each in results if each is not None])
 
     params = pydantic.create_model(function.__name__, __base__=Settings, **fields)
     members = {
@@ -54,6 +62,21 @@ def function_block(function: Callable[..., Any]) -> type[Block]:
     }
     pins = {} if emitted is None else {"out": Output(emitted)}
     return type(function.__name__, (FunctionBlock,), members | pins)
+
+
+def _map_all(block: Block, calls: Iterator[Any], values: list[Any], results: list[Any]) -> None:
+    """Fill `results` with one for each value, None for poison, calling for no value twice."""
+    while len(results) < len(values):
+        try:
+            results.extend(calls)  # Keeps what came before an exception, and resumes after it.
+            if len(results) < len(values):
+                raise RuntimeError("the function raised StopIteration")
+        except Unavailable as error:
+            error.handled = len(results)
+            raise
+        except Exception as error:
+            block.reject(values[len(results)], error)
+            results.append(None)
 
 
 def _default(argument: inspect.Parameter) -> Any:

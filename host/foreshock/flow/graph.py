@@ -6,14 +6,14 @@ import itertools
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from foreshock.flow.block import Block, Signature
 from foreshock.flow.packet import accepts, type_name
 from foreshock.flow.registry import Registry
-from foreshock.flow.spec import BlockSpec, FlowSpec
+from foreshock.flow.spec import BlockSpec, FlowSpec, RestartSpec, WhenFull
 from foreshock_codegen.errors import InputError
 from foreshock_codegen.files import Settings, validate
 
@@ -41,6 +41,8 @@ class Placement:
     kind: type[Block]
     signature: Signature
     params: Settings
+    queue_size: int | None = None
+    when_full: WhenFull = "wait"
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class Graph:
     blocks: Mapping[str, Placement]  # Every block comes after all that feed it.
     wires: tuple[Wire, ...]
     queue_size: int
+    restart: RestartSpec = field(default_factory=RestartSpec)
 
     def unfed(self) -> list[str]:
         """Blocks with inputs but no wire to any of them: legal, and usually an oversight."""
@@ -78,7 +81,9 @@ def check(
                 wires.append(wire)
     with _located(file, f"{prefix}wires"):
         order = _upstream_first(blocks, wires)
-    return Graph({name: blocks[name] for name in order}, tuple(wires), spec.queue_size)
+    return Graph(
+        {name: blocks[name] for name in order}, tuple(wires), spec.queue_size, spec.restart
+    )
 
 
 def find_pin(text: str, side: Literal["input", "output"], blocks: Mapping[str, Placement]) -> Pin:
@@ -116,7 +121,7 @@ def _place_block(
         )
     signature = Signature.of(kind)
     params = validate(spec.model_extra, signature.params, file=file, place=place)
-    return Placement(kind, signature, params)
+    return Placement(kind, signature, params, spec.queue_size, spec.when_full or "wait")
 
 
 def _parse_wires(text: str, blocks: Mapping[str, Placement]) -> Iterator[Wire]:

@@ -3,6 +3,8 @@
 from collections import deque
 from dataclasses import dataclass
 
+from foreshock.flow.inbox import Inbox
+
 PEAK_WINDOW = 1.0  # Seconds on the engine's clock.
 _SLOTS = 10  # The window slides by a tenth of its length.
 
@@ -22,6 +24,23 @@ class BlockMetrics:
     service_variance: float
     arrival_rate: float  # Jobs a second on the engine's clock, over the whole run.
     peak_rate: float  # The same, in the busiest PEAK_WINDOW.
+    departure_rate: float  # Packets emitted a second, over the whole run.
+    batches: int  # Calls that did the jobs.
+    batch_mean: float
+    batch_max: int
+    queue_length: int
+    queue_size: int
+    dropped: int  # By the block's `when_full` policy.
+    rejected: int  # Poison packets.
+    wait_mean: float  # Wall seconds from joining the queue to the start of service.
+    delay_mean: float  # The same, to the end of service.
+    delay_variance: float
+    delay_max: float
+    down: bool
+    restarts: int  # Attempts to open the block again.
+    repairs: int  # Outages that are over.
+    repair_mean: float  # Their length, in seconds on the engine's clock.
+    downtime: float  # Their sum, plus the present outage.
 
 
 @dataclass(frozen=True)
@@ -37,9 +56,14 @@ class Moments:
     def __init__(self) -> None:
         self.count = 0
         self.mean = 0.0
+        self.samples = 0
+        self.largest = 0.0
         self._squares = 0.0
 
     def add(self, value: float, times: int) -> None:
+        self.samples += 1
+        if value > self.largest:
+            self.largest = value
         self.count += times
         deviation = value - self.mean
         self.mean += deviation * times / self.count
@@ -48,6 +72,14 @@ class Moments:
     @property
     def variance(self) -> float:
         return max(0.0, self._squares / self.count) if self.count else 0.0
+
+    @property
+    def variance_within(self) -> float:
+        """Of single items, where each sample was the mean of `times` independent ones.
+
+        Such a mean varies `times` times less than its items, which its weight makes up for.
+        """
+        return max(0.0, self._squares / self.samples) if self.samples else 0.0
 
 
 class PeakRate:
@@ -68,3 +100,58 @@ class PeakRate:
         slots[-1][1] += events
         self._events += events
         self.peak = max(self.peak, self._events / PEAK_WINDOW)
+
+
+class Meter:
+    """One block's counters. They outlive restarts and replacements."""
+
+    def __init__(self) -> None:
+        self.packets_in = self.packets_out = self.failures = self.rejected = self.restarts = 0
+        self.largest_batch = 0
+        self.last_failure: str | None = None
+        self.waited = 0.0  # Summed over packets.
+        self.service, self.delay, self.repair = Moments(), Moments(), Moments()
+        self.arrivals = PeakRate()
+
+    def served(self, now: float, seconds: float, jobs: int) -> None:
+        self.service.add(seconds / jobs, jobs)
+        self.arrivals.add(now, jobs)
+        if jobs > self.largest_batch:
+            self.largest_batch = jobs
+
+    def read(self, elapsed: float, inbox: Inbox, down: bool, outage: float) -> BlockMetrics:
+        service, delay, repair = self.service, self.delay, self.repair
+        return BlockMetrics(
+            packets_in=self.packets_in,
+            packets_out=self.packets_out,
+            failures=self.failures,
+            last_failure=self.last_failure,
+            longest_queue=inbox.longest,
+            jobs=service.count,
+            busy=service.mean * service.count,
+            service_mean=service.mean,
+            service_variance=service.variance_within,
+            arrival_rate=_ratio(service.count, elapsed),
+            peak_rate=self.arrivals.peak,
+            departure_rate=_ratio(self.packets_out, elapsed),
+            batches=service.samples,
+            batch_mean=_ratio(service.count, service.samples),
+            batch_max=self.largest_batch,
+            queue_length=inbox.length,
+            queue_size=inbox.capacity,
+            dropped=inbox.dropped,
+            rejected=self.rejected,
+            wait_mean=_ratio(self.waited, delay.count),
+            delay_mean=delay.mean,
+            delay_variance=delay.variance,
+            delay_max=delay.largest,
+            down=down,
+            restarts=self.restarts,
+            repairs=repair.count,
+            repair_mean=repair.mean,
+            downtime=repair.mean * repair.count + outage,
+        )
+
+
+def _ratio(amount: float, base: float) -> float:
+    return amount / base if base > 0 else 0.0

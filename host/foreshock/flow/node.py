@@ -1,176 +1,199 @@
-"""One running block: its queue, its outlets, and the guard and stopwatch round each call."""
+"""A block in its place in the graph: serving its queue, under back pressure from its receivers."""
 
-import logging
-from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
-from time import thread_time
+from time import perf_counter
 from typing import Any
 
-from foreshock.flow.block import Block, Output
-from foreshock.flow.context import Context
+from foreshock.flow.block import Block, Unavailable
 from foreshock.flow.graph import Placement
-from foreshock.flow.metrics import BlockMetrics, Moments, PeakRate
-from foreshock.flow.packet import Packet
-from foreshock_codegen.errors import ForeshockError
-
-log = logging.getLogger("foreshock.flow")
-
-Handler = Callable[[Packet[Any]], object]
+from foreshock.flow.inbox import Inbox
+from foreshock.flow.metrics import BlockMetrics
+from foreshock.flow.packet import Batch, Packet
+from foreshock.flow.supervisor import Supervisor, Surroundings
 
 
-@dataclass(slots=True)
-class Link:
-    """A wire, as the outlet that feeds it sees it."""
-
-    target: "Node"
-    handler: Handler
-    packets: int = 0
-
-
-class Outlet(Output[Any]):
-    """An output pin of a running block."""
-
-    def __init__(self, carries: Any, node: "Node") -> None:
-        super().__init__(carries)
-        self.links: list[Link] = []
-        self.taps: list[Handler] = []
-        self._node = node
-
-    def emit(self, value: Any, *, stream: str | None = None) -> None:
-        node = self._node
-        if cause := node.in_service:
-            packet = Packet(value, stream or cause.stream, cause.created)
-        else:
-            packet = Packet(value, stream or node.name, node.clock.now())
-        node.packets_out += 1
-        for tap in self.taps:
-            node.off_the_clock(tap, packet)
-        for link in self.links:
-            link.packets += 1
-            self.send(link, packet)
-
-    def send(self, link: Link, packet: Packet[Any]) -> None:
-        target = link.target
-        if len(target.queue) >= target.queue_size:
-            # Back pressure: the sender waits while the receiver works. With no cycles in the
-            # graph, the receiver cannot be in the middle of a call itself.
-            self._node.off_the_clock(target.drain)
-        target.queue.append((link.handler, packet))
-
-
-class Node:
-    def __init__(self, placement: Placement, context: Context, queue_size: int) -> None:
-        self.name = context.name
-        self.clock = context.clock
-        self.block = placement.kind(placement.params, context)
-        self.is_source = placement.kind.poll is not Block.poll
-        self.handlers: dict[str, Handler] = {
-            pin: getattr(self.block, declared.method)
+class Node(Supervisor):
+    def __init__(self, name: str, placement: Placement, world: Surroundings) -> None:
+        super().__init__(name, placement, world)
+        self.inbox = Inbox()
+        self.polls = placement.kind.poll is not Block.poll
+        self.feeders: list[Node] = []  # One for each wire in.
+        self.brakes: list[Node] = []  # The receivers whose full queue makes this block wait.
+        self.largest_batch = 1
+        self.ended = False
+        self.cut_short = False  # Told to end by the owner, rather than by the end of its input.
+        self._handlers: dict[str, tuple[Callable[[Any], object], bool]] = {
+            pin: (getattr(self.block, declared.method), declared.batch)
             for pin, declared in placement.signature.inputs.items()
         }
-        self.outlets = {
-            pin: Outlet(carries, self) for pin, carries in placement.signature.outputs.items()
-        }
-        vars(self.block).update(self.outlets)
-        # One queue for all inputs, so that the block sees packets in the order they were sent.
-        self.queue: deque[tuple[Handler, Packet[Any]]] = deque()
-        self.queue_size = queue_size
-        self.live_wires = 0  # Wires into this block that have not yet ended.
-        self.in_service: Packet[Any] | None = None
-        self.packets_out = 0
-        self._packets_in = 0
-        self._longest_queue = 0
-        self._failures = 0
-        self._last_failure: str | None = None
-        self._excluded = 0.0
-        self._service = Moments()
-        self._arrivals = PeakRate()
 
-    def drain(self) -> None:
-        queue = self.queue
-        self._longest_queue = max(self._longest_queue, len(queue))
-        handled = 0
-        while queue:
-            handler, packet = queue.popleft()
-            if packet.end:
-                self.live_wires -= 1
-                if not self.live_wires:
-                    self.end()
-                continue
-            self.in_service = packet
-            self._service.add(self._call(handler, packet), 1)
-            self.in_service = None
-            handled += 1
-        self._packets_in += handled
-        self._arrivals.add(self.clock.now(), handled)
+    @property
+    def is_source(self) -> bool:
+        return not self.feeders and (self.polls or not self._handlers)
 
-    def poll(self) -> bool:
-        """Whether the source had anything. Its packets share the time; empty polls are free."""
-        before = self.packets_out
-        seconds = self._call(self.block.poll)
-        if emitted := self.packets_out - before:
-            self._record(seconds, emitted)
-        return emitted > 0
+    @property
+    def due_to_end(self) -> bool:
+        if self.ended or self.inbox.entries:
+            return False
+        if self.exhausted or not self.feeders:
+            return self.exhausted or self.cut_short
+        return all(feeder.ended for feeder in self.feeders)
 
-    def run(self, job: Callable[[], object]) -> None:
-        self._record(self._call(job), 1)
-
-    def end(self) -> None:
-        """Let the block flush, then pass the end-of-stream mark on."""
-        if type(self.block).flush is not Block.flush:
-            self.run(self.block.flush)
-        mark = Packet(None, self.name, self.clock.now(), end=True)
-        for outlet in self.outlets.values():
-            for link in outlet.links:
-                outlet.send(link, mark)
-
-    def off_the_clock(self, work: Callable[..., object], *arguments: object) -> None:
-        """Do others' work in the middle of this block's call, without charging it to the block."""
-        started = thread_time()
-        work(*arguments)
-        self._excluded += thread_time() - started
-
-    def metrics(self, elapsed: float) -> BlockMetrics:
-        service = self._service
-        return BlockMetrics(
-            packets_in=self._packets_in,
-            packets_out=self.packets_out,
-            failures=self._failures,
-            last_failure=self._last_failure,
-            longest_queue=self._longest_queue,
-            jobs=service.count,
-            busy=service.mean * service.count,
-            service_mean=service.mean,
-            service_variance=service.variance,
-            arrival_rate=service.count / elapsed if elapsed > 0 else 0.0,
-            peak_rate=self._arrivals.peak,
+    @property
+    def active(self) -> bool:
+        """Whether a poll or a timer could run now."""
+        return (
+            self.health.up
+            and not (self.ended or self.exhausted or (self.cut_short and not self.feeders))
+            and all(brake.inbox.length < brake.inbox.capacity for brake in self.brakes)
         )
 
-    def _record(self, seconds: float, jobs: int) -> None:
-        self._service.add(seconds / jobs, jobs)
-        self._arrivals.add(self.clock.now(), jobs)
+    def accept(self, pin: str, batch: Batch[Any]) -> None:
+        """Queue packets. Where they don't fit, the sender waits while this block works."""
+        inbox, start, count = self.inbox, 0, len(batch.values)
+        if inbox.length + count <= inbox.capacity or not count:
+            inbox.put(pin, batch)
+            return
+        while start < count:
+            self.drain()  # With no cycles in the graph, this block is not in a call itself.
+            free = inbox.capacity - inbox.length
+            if free <= 0:
+                inbox.overflow(pin, batch.part(start))
+                return
+            inbox.put(pin, batch.part(start, start + free))
+            start += free
 
-    def _call(self, work: Callable[..., object], *arguments: object) -> float:
-        """Run the block's code, survive its failure, and return the CPU seconds it took."""
-        self._excluded = 0.0
-        started = thread_time()
+    def drain(self) -> None:
+        """Serve the queue until it is empty, the block is down, or a receiver is backed up."""
+        entries = self.inbox.entries
+        while entries and self.health.up:
+            pin, batch, arrived = entries[0]
+            count = len(batch.values)
+            room = self._make_room(count or 1)
+            if room <= 0:
+                return
+            if batch.mark:
+                self._end_stream(batch)
+            else:
+                self._serve(pin, batch if count <= room else batch.part(0, room), arrived, room)
+
+    def poll(self, now: float) -> bool:
+        """Whether the source had anything. Its packets share the time; empty polls are free."""
+        before, rejected = self.outbox.emitted, self.meter.rejected
+        self.begin(None, self.name, now, self._make_room(1))
+        self.attempt(self.block.poll)
+        if jobs := self.outbox.emitted - before + self.meter.rejected - rejected:
+            self.record(jobs)
+            self.worked()
+        self.ship()
+        return jobs > 0
+
+    def run(self, job: Callable[[], object], stream: str | None = None) -> bool:
+        """Run a timer's callback or the like. False if it raised."""
+        before = self.outbox.emitted
+        self.begin(None, stream or self.name, self.world.clock.now(), self._make_room(1))
+        succeeded = self.attempt(job)
+        self.record(1)
+        if succeeded and self.outbox.emitted > before:
+            self.worked()
+        self.ship()
+        return succeeded
+
+    def overrides(self, method: str) -> bool:
+        return getattr(type(self.block), method) is not getattr(Block, method)
+
+    def end(self) -> None:
+        """Let the block flush. If that takes it down, it flushes again once it is back."""
+        if self.overrides("flush") and self.health.up:
+            self.run(self.block.flush)
+        self.ended = self.health.up
+
+    def metrics(self, elapsed: float, now: float) -> BlockMetrics:
+        self.meter.packets_out = self.outbox.emitted
+        health = self.health
+        down = not health.up and health.failed_at is not None
+        return self.meter.read(elapsed, self.inbox, down, health.outage(now))
+
+    def _make_room(self, wanted: int) -> int:
+        room = self.largest_batch
+        for brake in self.brakes:
+            inbox = brake.inbox
+            if inbox.capacity - inbox.length < wanted:
+                brake.drain()
+            room = min(room, inbox.capacity - inbox.length)
+        return room
+
+    def _serve(self, pin: str, batch: Batch[Any], arrived: float, room: int) -> None:
+        handler, takes_batches = self._handlers[pin]
+        started = perf_counter()
+        self.begin(pin, batch.stream, batch.created, room)
+        served = (self._call_once if takes_batches else self._call_for_each)(handler, batch)
+        if served:
+            self.record(served)
+            self.inbox.consume(served)
+            meter = self.meter
+            meter.packets_in += served
+            meter.waited += (started - arrived) * served
+            meter.delay.add(perf_counter() - arrived, served)
+            if not self.health.streak:
+                self.worked()
+        self.ship()
+
+    def _call_for_each(self, handler: Callable[[Any], object], batch: Batch[Any]) -> int:
+        """Returns how many values are done with, poison included."""
+        health, stream, created = self.health, batch.stream, batch.created
+        for index, value in enumerate(batch.values):
+            try:
+                handler(Packet(value, stream, created))
+                health.streak = 0
+            except Unavailable as error:
+                self.report(error)
+                self.go_down()
+                return index
+            except Exception as error:
+                self.reject(value, error)
+                self.judge(error)
+                if not health.up:
+                    return index + 1
+        return len(batch.values)
+
+    def _call_once(self, handler: Callable[[Any], object], batch: Batch[Any]) -> int:
+        traces = self.outbox.emitted + self.meter.rejected
         try:
-            work(*arguments)
+            handler(batch)
+            self.health.streak = 0
+        except Unavailable as error:
+            self.report(error)
+            self.go_down()
+            return min(error.handled, len(batch))
         except Exception as error:
-            self.off_the_clock(self._report, error)
-        return max(0.0, thread_time() - started - self._excluded)
+            # Only where the failed call can have left no trace is it safe to seek the culprit.
+            untouched = traces == self.outbox.emitted + self.meter.rejected
+            if len(batch) > 1 and untouched and self.outlets and self.state is None:
+                return self._call_for_each(
+                    lambda packet: handler(Batch([packet.value], batch.stream, batch.created)),
+                    batch,
+                )
+            for value in batch.values:
+                self.reject(value, error)
+            self.judge(error)
+        return len(batch.values)
 
-    def _report(self, error: Exception) -> None:
-        self._failures += 1
-        self._last_failure = f"{type(error).__name__}: {error}"
-        # Failures 1, 2, 4, 8...: a stream of bad packets must not flood the log.
-        if self._failures.bit_count() == 1:
-            is_bug = not isinstance(error, ForeshockError)
-            log.warning(
-                "block %r failed (%d so far): %s",
-                self.name,
-                self._failures,
-                self._last_failure,
-                exc_info=error if is_bug else None,
-            )
+    def _end_stream(self, mark: Batch[Any]) -> None:
+        """Where branches meet, a mark comes once by each, and only the last counts."""
+        if self.inbox.copies_of(mark.mark) == 1 and not self._coming(mark.mark):
+            if self.overrides("end_of"):
+                self.run(lambda: self.block.end_of(mark.stream), mark.stream)
+                if not self.health.up:
+                    return
+            self.outbox.runs += [(outlet, mark) for outlet in self.outlets.values()]
+            self.ship()
+        self.inbox.consume(0)
+
+    def _coming(self, mark: int) -> bool:
+        upstream = list(dict.fromkeys(self.feeders))
+        for node in upstream:
+            if node.inbox.copies_of(mark):
+                return True
+            upstream += [feeder for feeder in node.feeders if feeder not in upstream]
+        return False

@@ -6,13 +6,25 @@ from pydantic import ConfigDict, Field
 
 from foreshock_codegen.files import Settings
 
+WhenFull = Literal["wait", "drop_oldest", "drop_newest"]
+
 
 class BlockSpec(Settings):
-    """Every key but `kind` is a parameter, which the kind's own schema checks."""
+    """Every other key is a parameter, which the kind's own schema checks."""
 
     model_config = ConfigDict(extra="allow")
 
     kind: str
+    queue_size: int | None = Field(default=None, ge=1)  # The flow's, unless given.
+    when_full: WhenFull | None = None  # "wait", unless given.
+
+
+class RestartSpec(Settings):
+    """The pause before a failed block is opened again doubles from `first_s` to `longest_s`."""
+
+    first_s: float = Field(default=0.1, gt=0)
+    longest_s: float = Field(default=30.0, gt=0)
+    after_failures: int = Field(default=100, ge=1)  # In a row, for errors but `Unavailable`.
 
 
 class FlowSpec(Settings):
@@ -20,3 +32,4 @@ class FlowSpec(Settings):
     blocks: dict[str, BlockSpec] = Field(default_factory=dict)
     wires: tuple[str, ...] = ()
     queue_size: int = Field(default=1024, ge=1)  # Packets that may wait at one block.
+    restart: RestartSpec = RestartSpec()
