@@ -3,6 +3,7 @@
 import logging
 import select
 import socket
+import ssl
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -13,6 +14,7 @@ from paho.mqtt import client as paho
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
 
+from foreshock.flow.packet import packet_type
 from foreshock_codegen.errors import ForeshockError
 
 log = logging.getLogger("foreshock.flow")
@@ -23,6 +25,7 @@ _RETRY_SECONDS = (0.25, 30.0)  # The first pause between attempts to reconnect, 
 _BARRIER_FILTER = "foreshock/barrier"
 
 
+@packet_type("mqtt_message")
 @dataclass(frozen=True, slots=True)
 class MqttMessage:
     topic: str
@@ -49,9 +52,19 @@ class MqttConnection:
     """MQTT 3.1.1 with no thread of its own. A context manager: it connects on entry."""
 
     def __init__(
-        self, host: str, port: int, client_id: str, *, keepalive: int = 600, timeout: float = 60.0
+        self,
+        host: str,
+        port: int,
+        client_id: str,
+        *,
+        keepalive: int = 600,
+        timeout: float = 60.0,
+        sign_in: Callable[[paho.Client], object] | None = None,
     ) -> None:
-        """`timeout` is how long, in wall seconds, the broker may take to answer."""
+        """`timeout` is how long, in wall seconds, the broker may take to answer.
+
+        `sign_in` may give the client credentials and TLS.
+        """
         self._name = f"the MQTT broker at {host}:{port}"
         self._timeout = timeout
         self._subscriptions: list[Subscription] = []
@@ -67,12 +80,14 @@ class MqttConnection:
         )
         # With no window of our own, all that we publish is on the wire ahead of the barrier.
         client.max_inflight_messages_set(0)
-        client.on_socket_open = _disable_nagle
+        client.on_socket_open = disable_nagle
         client.on_connect = self._on_connect
         client.on_message = self._on_message
         client.on_publish = self._on_publish
         client.on_subscribe = self._on_subscribe
         client.on_unsubscribe = self._on_unsubscribe
+        if sign_in:
+            sign_in(client)
         client.connect_async(host, port, keepalive)
 
     def __enter__(self) -> Self:
@@ -183,12 +198,14 @@ class MqttConnection:
         if (stream := client.socket()) is None:
             return False
         writers = [stream] if client.want_write() else []
-        readable, writable, _ = select.select([stream], writers, [], timeout)
-        if readable:
+        # What TLS has already decrypted no longer shows on the socket.
+        decrypted = isinstance(stream, ssl.SSLSocket) and stream.pending()
+        readable, writable, _ = select.select([stream], writers, [], 0 if decrypted else timeout)
+        if readable or decrypted:
             client.loop_read()
         if client.want_write():
             client.loop_write()
-        return bool(readable or writable)
+        return bool(readable or writable or decrypted)
 
     def _reconnect(self) -> bool:
         if time.monotonic() < self._retry_at:
@@ -242,6 +259,6 @@ class MqttConnection:
         self._last_unsuback = packet_id
 
 
-def _disable_nagle(_client: Any, _data: Any, stream: Any) -> None:
+def disable_nagle(_client: Any, _data: Any, stream: Any) -> None:
     """Or each small round trip would wait some 40 ms for a delayed acknowledgement."""
     stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -1,0 +1,1 @@
+"""What lets a flow outlast a kill: checkpoints, journals, outboxes and dead letters."""
