@@ -66,7 +66,7 @@ def check(
     spec: FlowSpec, registry: Registry | None = None, *, file: Path | None = None, place: str = ""
 ) -> Graph:
     """Raise InputError at the first mistake. `place` is the key of the flow within `file`."""
-    registry = registry or Registry()
+    registry = (registry or Registry()).with_plugins(spec.plugins, file)
     prefix = f"{place}." if place else ""
     blocks = {
         name: _place_block(name, block, registry, file, f"{prefix}blocks.{name}")

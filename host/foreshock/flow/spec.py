@@ -29,6 +29,7 @@ class RestartSpec(Settings):
 
 class FlowSpec(Settings):
     version: Literal[1] = 1
+    plugins: tuple[str, ...] = ()  # Python files, from the flow's folder.
     blocks: dict[str, BlockSpec] = Field(default_factory=dict)
     wires: tuple[str, ...] = ()
     queue_size: int = Field(default=1024, ge=1)  # Packets that may wait at one block.

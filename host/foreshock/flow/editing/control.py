@@ -55,9 +55,9 @@ def ask(flow: Path, request: Message) -> Message:
 class ControlServer:
     """A thread reads requests, so that a slow client holds up no packet. `serve` answers them."""
 
-    def __init__(self, flow: Path, wake: Callable[[], object]) -> None:
+    def __init__(self, flow: Path) -> None:
         self._flow = flow
-        self._wake = wake
+        self.wake: Callable[[], object] = lambda: None  # Called when a request is waiting.
         self._path = socket_path(flow)
         self._requests: deque[tuple[socket.socket, bytes]] = deque()
         self._thread = threading.Thread(target=self._accept, name="flow-control", daemon=True)
@@ -106,7 +106,7 @@ class ControlServer:
         with suppress(OSError), connection.makefile("rb") as lines:
             if line := lines.readline(_LONGEST_REQUEST):
                 self._requests.append((connection, line))
-                self._wake()
+                self.wake()
                 return
         connection.close()
 

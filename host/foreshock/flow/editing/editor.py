@@ -96,14 +96,7 @@ class Editor:
         _require_same(self.spec, spec, _FIXED_WHILE_RUNNING)
         running, reverse = to_script(spec), script(difference(spec, self.spec))
         from_script(running)  # A restart must be able to read what is recorded.
-        graph = check(spec, self._registry, file=self._file)
-        try:
-            self._swap(graph)
-        except ForeshockError:
-            raise
-        except Exception as error:  # From a block's open(), which may be anybody's code.
-            problem = f"a block failed to open ({type(error).__name__}: {error})"
-            raise ForeshockError(problem) from error
+        self._swap(check(spec, self._registry, file=self._file))
         self.spec, self.history.running = spec, running
         entry = self.history.record(self._clock.now(), origin, script(changes), reverse)
         self._changed()
@@ -135,6 +128,6 @@ def resume(filed: FlowSpec, stored: str | None, now: float) -> History:
 
 def _require_same(before: FlowSpec, after: FlowSpec, keys: Sequence[str]) -> None:
     for key in keys:
-        if getattr(before, key) != getattr(after, key):
+        if before.model_dump(include={key}) != after.model_dump(include={key}):
             remedy = "Change it in the file, and start the flow again."
             raise InputError(f"{key} cannot change while the flow runs", remedy=remedy)

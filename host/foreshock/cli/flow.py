@@ -1,0 +1,118 @@
+"""`foreshock flow`: run, check and edit a dataflow."""
+
+import json
+import logging
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from foreshock_codegen.errors import InputError
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Run and edit dataflows.")
+
+FlowArgument = Annotated[Path, typer.Argument(help="A flow: TOML, or a script named *.flow.")]
+
+
+class Form(StrEnum):
+    table = "table"
+    script = "script"
+    toml = "toml"
+    mermaid = "mermaid"
+    json = "json"
+
+
+@app.command()
+def run(file: FlowArgument) -> None:
+    """Run a flow until its sources end, or until Ctrl-C."""
+    from foreshock.flow.runner import Runner
+
+    logging.getLogger("foreshock.flow").setLevel(logging.INFO)
+    with Runner(file) as runner:
+        runner.run()
+
+
+@app.command()
+def check(file: FlowArgument) -> None:
+    """Check kinds, parameters, pins and types, without opening anything."""
+    from foreshock import flow
+    from foreshock.flow.editing.forms import read_flow
+    from foreshock.replay.wording import count
+
+    graph = flow.check(read_flow(file), file=file)
+    for name in graph.unfed():
+        logging.warning("%s: no wire reaches the block %r", file, name)
+    typer.echo(f"OK: {count(len(graph.blocks), 'block')}, {count(len(graph.wires), 'wire')}")
+
+
+@app.command()
+def edit(
+    file: FlowArgument,
+    commands: Annotated[
+        list[str] | None, typer.Argument(help="One command an argument, or - for standard input.")
+    ] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Take back the latest edit.")] = False,
+) -> None:
+    """Apply a batch of commands to a running flow: all of them, or none."""
+    from foreshock.flow.editing.control import ask
+
+    if undo == bool(commands):
+        raise InputError("give either commands or --undo", remedy="For example: 'set big least=6'.")
+    text = sys.stdin.read().lstrip("\ufeff") if commands == ["-"] else "\n".join(commands or ())
+    entry = ask(file, {"do": "undo"} if undo else {"do": "edit", "commands": text})["entry"]
+    typer.echo(f"Edit {entry['number']}:\n{entry['commands']}" if entry else "Nothing changed.")
+
+
+@app.command()
+def show(
+    file: FlowArgument, form: Annotated[Form, typer.Option("--as", help="The form.")] = Form.table
+) -> None:
+    """Print a flow; if it is running, as edited, with its rates and history."""
+    from foreshock import flow
+    from foreshock.cli.flow_show import look_at, print_table
+    from foreshock.flow.editing.forms import to_mermaid, to_script, to_toml
+
+    view = look_at(file)
+    if not view.running:
+        flow.check(view.spec, file=file)
+    match form:
+        case Form.table:
+            print_table(view)
+        case Form.script:
+            typer.echo(to_script(view.spec))
+        case Form.toml:
+            typer.echo(to_toml(view.spec))
+        case Form.mermaid:
+            typer.echo(to_mermaid(view.spec, view.rates()))
+        case Form.json:
+            typer.echo(json.dumps(view.as_json()))
+
+
+@app.command()
+def blocks(
+    kinds: Annotated[list[str] | None, typer.Argument(help="Only these kinds.")] = None,
+    file: Annotated[Path | None, typer.Option("--flow", help="Add this flow's plug-ins.")] = None,
+) -> None:
+    """List the kinds of block, with their pins and parameters."""
+    from foreshock.cli.flow_show import print_kinds
+    from foreshock.flow import Registry
+    from foreshock.flow.editing.forms import read_flow
+
+    registry = Registry().with_plugins(read_flow(file).plugins, file) if file else Registry()
+    print_kinds(registry, kinds or registry.names())
+
+
+@app.command()
+def new_block(
+    name: Annotated[str, typer.Argument(help="The new kind, such as strong_only.")],
+    folder: Annotated[Path, typer.Option("--in", help="The flow's folder.")] = Path(),
+) -> None:
+    """Write a block as a decorated function, with its test."""
+    from foreshock.cli.terminal import print_rows
+    from foreshock.flow.editing import scaffold
+
+    block, test = scaffold.new_block(name, folder)
+    use = f'plugins = ["{block.name}"] at the top of the flow, and kind = "{name}"'
+    print_rows([("Block", str(block)), ("Test", f"pytest {test}"), ("Use", use)])

@@ -1,0 +1,128 @@
+"""How `foreshock flow` presents a flow and the kinds of block."""
+
+import inspect
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic.fields import FieldInfo
+
+from foreshock.cli.terminal import print_rows, stdout
+from foreshock.clock import brief_time
+from foreshock.flow import FlowSpec, Registry
+from foreshock.flow.block import Signature
+from foreshock.flow.editing.changes import Draft
+from foreshock.flow.editing.control import NotRunningError, ask
+from foreshock.flow.editing.forms import from_script, read_flow
+from foreshock.flow.editing.values import write_pairs, write_value
+from foreshock.flow.packet import type_name
+from foreshock_codegen.errors import ForeshockError, InputError
+
+_RATE_WINDOW_S = 0.5
+_LATEST_EDITS = 10
+_WIDEST_CELL = 100
+
+
+@dataclass(frozen=True)
+class View:
+    spec: FlowSpec
+    running: bool = False
+    metrics: dict[str, dict[str, Any]] = field(default_factory=dict)  # By block.
+    history: list[dict[str, Any]] = field(default_factory=list)
+
+    def as_json(self) -> dict[str, Any]:
+        flow = self.spec.model_dump(mode="json", exclude_unset=True)
+        live = {"running": self.running, "metrics": self.metrics, "history": self.history}
+        return {"version": 1, "flow": flow, **live}
+
+    def rates(self) -> dict[str, str]:
+        return {
+            name: f"{block['rate_in']:,.0f}/s in, {block['rate_out']:,.0f}/s out"
+            for name, block in self.metrics.items()
+        }
+
+
+def look_at(file: Path) -> View:
+    """The flow as it runs, with rates from two looks a moment apart; or else as its file has it."""
+    try:
+        first = ask(file, {"do": "show"})
+        time.sleep(_RATE_WINDOW_S)
+        last = ask(file, {"do": "show"})
+    except NotRunningError:
+        return View(read_flow(file))
+    for name, block in last["blocks"].items():
+        earlier = first["blocks"].get(name, {})
+        for side in ("in", "out"):
+            packets = block[f"packets_{side}"] - earlier.get(f"packets_{side}", 0)
+            block[f"rate_{side}"] = max(0, packets) / (last["time"] - first["time"])
+    return View(from_script(last["flow"]), True, last["blocks"], last["history"])
+
+
+def print_table(view: View) -> None:
+    draft = Draft.of(view.spec)
+    live = ("In/s", "Out/s", "In", "Out", "Failures") if view.running else ()
+    rows = [
+        (name, block.pop("kind"), *_figures(view, name), _clipped(", ".join(write_pairs(block))))
+        for name, block in draft.blocks.items()
+    ]
+    print_rows(rows, ("Block", "Kind", *live, "Parameters"))
+    if draft.hops:
+        stdout.print()
+        print_rows(draft.hops, ("From", "To"))
+    if view.history:
+        stdout.print()
+        edits = map(_edit_row, view.history[-_LATEST_EDITS:])
+        print_rows(edits, ("Edit", "Time", "From", "Reverts", "Commands"))
+
+
+def print_kinds(registry: Registry, names: list[str]) -> None:
+    for name in names:
+        try:
+            kind = registry.find(name)
+        except ForeshockError as error:
+            stdout.print(f"{name}: {error}\n")
+            continue
+        if kind is None:
+            remedy = f"Use one of: {', '.join(registry.names())}."
+            raise InputError(f"there is no kind of block {name!r}", remedy=remedy)
+        signature = Signature.of(kind)
+        rows = [(name, inspect.cleandoc(kind.__doc__ or "").partition("\n")[0])]
+        rows += [("  in", f"{p}: {type_name(i.carries)}") for p, i in signature.inputs.items()]
+        rows += [
+            ("  out", f"{p}: {type_name(carries)}") for p, carries in signature.outputs.items()
+        ]
+        rows += [("  set", _parameter(*item)) for item in signature.params.model_fields.items()]
+        print_rows(rows)
+        stdout.print()
+
+
+def _figures(view: View, name: str) -> list[str]:
+    keys = ("rate_in", "rate_out", "packets_in", "packets_out", "failures")
+    block = view.metrics.get(name, {})
+    return [f"{block[key]:,.0f}" if block else "" for key in keys] if view.running else []
+
+
+def _edit_row(entry: dict[str, Any]) -> tuple[str, ...]:
+    reverts = brief_time(round(entry["revert_at"])) if entry["revert_at"] else ""
+    commands = _clipped(entry["commands"].replace("\n", "; "))
+    return (
+        str(entry["number"]),
+        brief_time(round(entry["time"])),
+        entry["origin"],
+        reverts,
+        commands,
+    )
+
+
+def _parameter(name: str, info: FieldInfo) -> str:
+    text = f"{info.alias or name}: {type_name(info.annotation).replace('typing.', '')}"
+    text = text.replace("NoneType", "None")
+    if info.is_required():
+        return f"{text} (required)"
+    is_plain = isinstance(info.default, str | int | float)
+    return f"{text} = {write_value(info.default)}" if is_plain else text
+
+
+def _clipped(text: str) -> str:
+    return text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 3] + "..."

@@ -1,0 +1,136 @@
+"""Runs a flow's file: the loop round the engine, the control socket and the watch on the file."""
+
+import logging
+import signal
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Self
+
+from foreshock.clock import Clock, WallClock
+from foreshock.flow.editing.control import ControlServer, Message
+from foreshock.flow.editing.editor import Editor, resume
+from foreshock.flow.editing.forms import from_script, read_flow
+from foreshock.flow.editing.watch import FileWatch
+from foreshock.flow.engine import Engine
+from foreshock.flow.graph import check
+from foreshock.flow.registry import Registry
+from foreshock_codegen.errors import ForeshockError, InputError
+
+log = logging.getLogger("foreshock.flow")
+
+LOOK_EVERY_S = 0.2  # At the flow's file. Also the longest sleep.
+
+
+class Runner:
+    """A context manager. Call `run`, or `step` from a loop of your own."""
+
+    def __init__(
+        self,
+        file: Path,
+        clock: Clock | None = None,
+        registry: Registry | None = None,
+        resources: Iterable[object] = (),
+    ) -> None:
+        self._file = file
+        self._clock = clock or WallClock()
+        self._registry = registry or Registry()
+        self._resources = tuple(resources)
+        self._next_look = 0.0
+        self._refusals = 0
+        self._stopping = False
+
+    def __enter__(self) -> Self:
+        file, clock = self._file, self._clock
+        self._watch = FileWatch(file)  # Before the reading, so that no save falls in between.
+        filed = read_flow(file)
+        check(filed, self._registry, file=file)
+        with ExitStack() as opened:
+            self._control = opened.enter_context(ControlServer(file))
+            history = resume(filed, None, clock.now())
+            graph = check(from_script(history.running), self._registry, file=file)
+            self.engine = opened.enter_context(
+                Engine(graph, clock, folder=file.parent, resources=self._resources)
+            )
+            self._control.wake = self.engine.wake
+            self.editor = Editor(history, self.engine.swap, clock, self._registry, file)
+            self._opened = opened.pop_all()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._opened.close()
+
+    def run(self) -> None:
+        """Until every source has ended, or a signal asks to stop. For the main thread."""
+        with self._stopping_on_signals():
+            self.step()
+            while not (self._stopping or self.engine.finished):
+                self.engine.wait(LOOK_EVERY_S)
+                self.step()
+            self.engine.finish()
+
+    def step(self) -> None:
+        self.editor.revert_due()
+        self.engine.step()
+        self._apply_blocks_edits()
+        self._control.serve(self._answer)
+        if (now := time.monotonic()) >= self._next_look:
+            self._next_look = now + LOOK_EVERY_S
+            self._follow_file()
+
+    def _apply_blocks_edits(self) -> None:
+        for block, commands in self.engine.take_edits():
+            try:
+                self.editor.edit(commands, f"block {block}")
+            except ForeshockError as error:
+                self._refusals += 1
+                if self._refusals.bit_count() == 1:  # 1, 2, 4, 8...: packets may keep asking.
+                    log.warning(
+                        "an edit by %r was refused (%d so far): %s", block, self._refusals, error
+                    )
+
+    def _follow_file(self) -> None:
+        try:
+            if self._watch.saved():
+                self.editor.reload(read_flow(self._file))
+        except ForeshockError as error:
+            log.warning("the saved file is ignored, and the flow runs on as it was: %s", error)
+
+    def _answer(self, request: Message) -> Message:
+        match request:
+            case {"do": "edit", "commands": str(commands)}:
+                entry = self.editor.edit(commands, "command line")
+            case {"do": "undo"}:
+                entry = self.editor.undo()
+            case {"do": "show"}:
+                return self._status()
+            case _:
+                raise InputError("the flow does not know that request")
+        return {"entry": entry and entry.model_dump()}
+
+    def _status(self) -> Message:
+        history = self.editor.history
+        return {
+            "time": time.monotonic(),
+            "flow": history.running,
+            "history": [entry.model_dump() for entry in history.entries],
+            "blocks": asdict(self.engine.metrics())["blocks"],
+        }
+
+    @contextmanager
+    def _stopping_on_signals(self) -> Iterator[None]:
+        """The first signal lets the step end. A second one interrupts a block that hangs."""
+
+        def stop(*_: object) -> None:
+            if self._stopping:
+                raise KeyboardInterrupt
+            self._stopping = True
+            self.engine.wake()
+
+        with ExitStack() as restore:
+            for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+                if signal.getsignal(ending) != signal.SIG_IGN:
+                    restore.callback(signal.signal, ending, signal.signal(ending, stop))
+            yield
