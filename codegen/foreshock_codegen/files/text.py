@@ -64,7 +64,7 @@ def open_text(path: FilePath) -> Iterator[io.TextIOWrapper]:
     """Read in one pass, so that pipes work. Bytes that are not UTF-8 arrive as lone surrogates."""
     try:
         with Path(path).open("rb") as raw:
-            encoding = _encoding(raw.peek(_SNIFFED_BYTES)[:_SNIFFED_BYTES], path)
+            encoding = sniff_encoding(raw.peek(_SNIFFED_BYTES)[:_SNIFFED_BYTES], path)
             errors = "surrogateescape" if encoding == "utf-8" else "strict"
             with io.TextIOWrapper(raw, encoding, errors) as stream:
                 yield stream
@@ -88,7 +88,8 @@ def is_in_unknown_code_page(text: str) -> bool:
     return decoded != text and _NOT_WESTERN.search(decoded) is not None
 
 
-def _encoding(head: bytes, path: FilePath) -> str:
+def sniff_encoding(head: bytes, path: FilePath) -> str:
+    """The codec for text that starts with these bytes."""
     for marks, encoding in _MARKED_ENCODINGS.items():
         if head.startswith(marks):
             return encoding

@@ -1,0 +1,48 @@
+"""Network work on a thread of its own, where it can be cut short at any moment."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
+from threading import Thread
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+T = TypeVar("T")
+
+
+class Background:
+    def __init__(self, name: str, wake: Callable[[], object]) -> None:
+        self._wake = wake
+        self._loop = asyncio.new_event_loop()
+        self._stopping = asyncio.Event()
+        Thread(target=self._run, name=f"flow {name}", daemon=True).start()
+
+    def start(self, work: Coroutine[Any, Any, T]) -> Future[T]:
+        """Wakes the engine when the work ends."""
+        future = asyncio.run_coroutine_threadsafe(work, self._loop)
+        future.add_done_callback(lambda done: done.cancelled() or self._wake())
+        return future
+
+    def call(self, callback: Callable[[], object]) -> None:
+        self._loop.call_soon_threadsafe(callback)
+
+    def close(self) -> None:
+        """Cancels what is under way, without waiting for it."""
+        self.call(self._stopping.set)
+
+    def _run(self) -> None:
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.run(self._stopping.wait())
+
+
+def check_url(url: str, *schemes: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in schemes or not parts.hostname or parts.port == 0:
+        raise ValueError(f"must start with {' or '.join(f'{s}://' for s in schemes)} and a host")
+    return url
+
+
+def public_url(url: str) -> str:
+    """Without the password and the query, which may hold a key."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
