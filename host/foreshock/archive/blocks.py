@@ -1,6 +1,6 @@
 """Ranking as a dataflow block. It needs the resource `Catalogue`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pydantic import Field
 
@@ -22,38 +22,45 @@ class RankParams(Settings):
     every_s: float = Field(default=1.0, ge=0)
 
 
+@dataclass
+class RankState:
+    events: dict[str, Event] = field(default_factory=dict)
+    stale: bool = False  # Whether the events have changed since the last ranking.
+
+
 class Rank(Block):
     """Ranks at once on a trigger, then at most every `every_s` while revisions keep coming."""
 
     params: RankParams
+    state: RankState
     rankings = Output(Ranking)
 
     def open(self) -> None:
         self._catalogue = self.context.resource(Catalogue)
-        self._events: dict[str, Event] = {}
         self._pause: Timer | None = None
-        self._stale = False
+        if self.state.stale:
+            self._pause = self.context.call_later(0, self._rank_and_pause)
 
     @receives(Trigger)
     def triggers(self, packet: Packet[Trigger]) -> None:
         event = packet.value.event
         if packet.value.active:
-            self._events[event.id] = event
+            self.state.events[event.id] = event
         else:
-            self._events.pop(event.id, None)
-        self._stale = True
+            self.state.events.pop(event.id, None)
+        self.state.stale = True
         if self._pause is None:
             self._rank_and_pause()
 
     def _rank_and_pause(self) -> None:
         self._pause = None
-        if self._stale:
+        if self.state.stale:
             self.flush()
             self._pause = self.context.call_later(self.params.every_s, self._rank_and_pause)
 
     def flush(self) -> None:
-        if self._stale:
-            self._stale = False
-            events = tuple(self._events.values())
+        if self.state.stale:
+            self.state.stale = False
+            events = tuple(self.state.events.values())
             items = rank(self._catalogue, events, self.context.clock.now())
             self.rankings.emit(Ranking(events, tuple(items)))

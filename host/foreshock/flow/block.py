@@ -28,7 +28,10 @@ class Unavailable(ForeshockError):  # noqa: N818
 
 
 class Output(Generic[T]):
-    """Declares an output pin: `events = Output(Event)`. The engine gives each block its own."""
+    """Declares an output pin: `events = Output(Event)`. The engine gives each block its own.
+
+    `Output(Any)` is for values whose type is known only as they pass: it may feed any pin.
+    """
 
     def __init__(self, carries: type[T]) -> None:
         self.carries = carries
@@ -86,6 +89,11 @@ class Block:
         self.params = params
         self.context = context
 
+    @classmethod
+    def outputs_for(cls, params: Any) -> dict[str, Any]:
+        """Override to have further output pins that depend on the parameters: types by name."""
+        return {}
+
     def open(self) -> None:
         """Set up files and timers, again after each restart.
 
@@ -105,7 +113,7 @@ class Block:
         """Release what `open` took. Runs even if the flow never finished."""
 
     def before_checkpoint(self) -> None:
-        """The state is about to be stored: bring it up to date, and make safe what it vouches for."""
+        """The state is about to be stored: update it, and make safe what it vouches for."""
 
     def after_checkpoint(self) -> None:
         """The state is safely stored: acknowledge, commit or publish what it covers."""

@@ -12,6 +12,7 @@ class HasFileno(Protocol):
 
 
 Readable = HasFileno | int
+_LONGEST_SLEEP_S = 86_400.0  # poll() counts milliseconds in 32 bits.
 
 
 class Doorbell:
@@ -37,7 +38,7 @@ class Doorbell:
                 for readable in (bell, *readables):
                     with suppress(KeyError, ValueError, OSError):  # Watched twice, or closed.
                         selector.register(readable, selectors.EVENT_READ)
-                selector.select(timeout)
+                selector.select(min(timeout, _LONGEST_SLEEP_S))
         with suppress(BlockingIOError):
             bell.recv(4096)
         # A ring just before this line is not lost: the step that follows finds its cause.

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from copy import deepcopy
 from functools import partial
 from pathlib import Path
@@ -11,15 +11,17 @@ from typing import Any, Self, TypeVar
 
 from foreshock.clock import Clock
 from foreshock.flow.block import Block, Unavailable
-from foreshock.flow.graph import Graph, Pin, Wire, find_pin
+from foreshock.flow.graph import Graph
 from foreshock.flow.hooks import Hooks
 from foreshock.flow.metrics import FlowMetrics
 from foreshock.flow.node import Node
 from foreshock.flow.outbox import Link
 from foreshock.flow.packet import Batch, Packet, accepts, union_members
+from foreshock.flow.pins import Pin, Wire
 from foreshock.flow.snapshot import Snapshot, capture, last_mark, restore_all
 from foreshock.flow.supervisor import Surroundings
 from foreshock.flow.swap import swap_nodes
+from foreshock_codegen.errors import InputError
 
 T = TypeVar("T")
 Watcher = Callable[[Packet[Any]], object]
@@ -46,7 +48,7 @@ class Engine:
         self._nodes = {name: Node(name, each, self._world) for name, each in graph.blocks.items()}
         restore_all(self._nodes, saved)
         self._links: dict[Wire, Link] = {}
-        self._taps: list[tuple[Pin | None, type[Any], Watcher]] = []
+        self._taps: list[tuple[str | None, type[Any], Watcher]] = []
         self._edits: list[tuple[str, str]] = []
         self._running = self._busy = False
         self._started = self._latest = clock.now()
@@ -142,10 +144,11 @@ class Engine:
     ) -> None:
         """Hand a value to an input pin, and empty the queues."""
         self._require_running()
-        block, name = find_pin(pin, "input", self.graph.blocks)
+        pins = self.graph.find_pins(pin, "input")
         now = self._latest = self.clock.now()
-        batch = Batch([value], stream or block, now if created is None else created)
-        self._nodes[block].accept(name, batch)
+        batch = Batch([value], stream or pin.partition(".")[0], now if created is None else created)
+        for block, name in pins:
+            self._nodes[block].accept(name, batch)
         self._settle()
 
     def swap(self, graph: Graph) -> None:
@@ -184,7 +187,8 @@ class Engine:
 
     def tap(self, pin: str, callback: Watcher) -> None:
         """Watch an output pin, across swaps. A callback must not call back into the engine."""
-        self._taps.append((find_pin(pin, "output", self.graph.blocks), object, callback))
+        self.graph.find_pins(pin, "output")
+        self._taps.append((pin, object, callback))
         self._attach_taps()
 
     def tap_type(self, kind: type[T], callback: Callable[[Packet[T]], object]) -> None:
@@ -226,14 +230,19 @@ class Engine:
         self._attach_taps()
 
     def _attach_taps(self) -> None:
-        for name, node in self._nodes.items():
-            for pin, outlet in node.outlets.items():
-                members = union_members(outlet.carries)
-                outlet.taps = [
-                    partial(self._show, kind, callback)
-                    for where, kind, callback in self._taps
-                    if (where == (name, pin) if where else any(accepts(kind, m) for m in members))
-                ]
+        outlets = {
+            Pin(name, pin): outlet
+            for name, node in self._nodes.items()
+            for pin, outlet in node.outlets.items()
+        }
+        for outlet in outlets.values():
+            outlet.taps = []
+        for where, kind, callback in self._taps:
+            with suppress(InputError):  # An edit has removed the pin; another may bring it back.
+                for pin in self.graph.find_pins(where, "output") if where else outlets:
+                    members = union_members(outlets[pin].carries)
+                    if where or any(accepts(kind, member) for member in members):
+                        outlets[pin].taps.append(partial(self._show, kind, callback))
 
     def _show(self, kind: type[Any], callback: Watcher, batch: Batch[Any]) -> None:
         for packet in batch.packets():

@@ -4,7 +4,6 @@ import inspect
 import operator
 from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import partial, reduce
-from itertools import chain
 from types import NoneType
 from typing import Any, get_args, get_origin, get_type_hints
 
@@ -35,24 +34,27 @@ def function_block(function: Callable[..., Any]) -> type[Block]:
     }
     emits_several = get_origin(hints["return"]) in (Iterator, Iterable, Generator)
     emitted = get_args(hints["return"])[0] if emits_several else _without_none(hints["return"])
+    carries = get_args(hints[first])[0] if wants_packet else hints[first]
 
     class FunctionBlock(Block):
         def open(self) -> None:
             keywords = dict(self.params) | dict.fromkeys(contexts, self.context)
-            call = partial(function, **keywords) if keywords else function
-            self._call = (lambda value: list(call(value) or ())) if emits_several else call
+            self._call = partial(function, **keywords) if keywords else function
 
-        @receives(get_args(hints[first])[0] if wants_packet else hints[first], pin="in", batch=True)
+        @receives(carries, pin="in", batch=True)
         def handle(self, batch: Batch[Any]) -> None:
             results: list[Any] = []
+            calls = map(self._call, batch.packets() if wants_packet else batch.values)
+            if emits_several:
+                calls = map(self._emit_each, calls)
             try:
-                inputs = batch.packets() if wants_packet else iter(batch.values)
-                _map_all(self, map(self._call, inputs), batch.values, results)
+                _map_all(self, calls, batch.values, results)
             finally:
-                if emits_several:
-                    vars(self)["out"].emit_many(chain.from_iterable(filter(None, results)))
-                elif emitted is not None:
+                if emitted is not None:
                     vars(self)["out"].emit_many([each for each in results if each is not None])
+
+        def _emit_each(self, values: Iterable[Any] | None) -> None:
+            vars(self)["out"].emit_many(values or ())
 
     params = pydantic.create_model(function.__name__, __base__=Settings, **fields)
     members = {

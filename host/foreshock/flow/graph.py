@@ -1,37 +1,22 @@
 """The static check: from a `FlowSpec` to a graph known to be sound, opening nothing."""
 
-import difflib
 import graphlib
 import itertools
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any
 
 from foreshock.flow.block import Block, Signature
 from foreshock.flow.packet import accepts, type_name
+from foreshock.flow.pins import Pin, Ports, Side, Wire, find_pins, ports_of, suggest
 from foreshock.flow.registry import Registry
-from foreshock.flow.spec import BlockSpec, FlowSpec, RestartSpec, WhenFull
+from foreshock.flow.spec import BlockSpec, FlowSpec, GraphSpec, RestartSpec, WhenFull
+from foreshock.flow.subgraph import Definition, arguments, substitute
 from foreshock_codegen.errors import InputError
 from foreshock_codegen.files import Settings, validate
-
-
-class Pin(NamedTuple):
-    block: str
-    name: str
-
-    def __str__(self) -> str:
-        return f"{self.block}.{self.name}"
-
-
-class Wire(NamedTuple):
-    source: Pin
-    target: Pin
-
-    def __str__(self) -> str:
-        return f"{self.source} -> {self.target}"
 
 
 @dataclass(frozen=True)
@@ -51,6 +36,12 @@ class Graph:
     wires: tuple[Wire, ...]
     queue_size: int
     restart: RestartSpec = field(default_factory=RestartSpec)
+    subgraphs: Mapping[str, Ports] = field(default_factory=dict)
+
+    def find_pins(self, text: str, side: Side) -> tuple[Pin, ...]:
+        """The pins that "block.pin" stands for: one, unless the block is a sub-graph."""
+        ports = {name: ports_of(name, block.signature) for name, block in self.blocks.items()}
+        return find_pins(text, side, {**ports, **self.subgraphs})
 
     def unfed(self) -> list[str]:
         """Blocks with inputs but no wire to any of them: legal, and usually an oversight."""
@@ -66,78 +57,130 @@ def check(
     spec: FlowSpec, registry: Registry | None = None, *, file: Path | None = None, place: str = ""
 ) -> Graph:
     """Raise InputError at the first mistake. `place` is the key of the flow within `file`."""
-    registry = (registry or Registry()).with_plugins(spec.plugins, file)
-    prefix = f"{place}." if place else ""
-    blocks = {
-        name: _place_block(name, block, registry, file, f"{prefix}blocks.{name}")
-        for name, block in spec.blocks.items()
-    }
-    wires: list[Wire] = []
-    for index, text in enumerate(spec.wires):
-        with _located(file, f"{prefix}wires[{index}]"):
-            for wire in _parse_wires(text, blocks):
-                if wire in wires:
-                    raise InputError(f"{wire} is wired twice", remedy="Remove one of the two.")
-                wires.append(wire)
-    with _located(file, f"{prefix}wires"):
-        order = _upstream_first(blocks, wires)
-    return Graph(
-        {name: blocks[name] for name in order}, tuple(wires), spec.queue_size, spec.restart
-    )
+    flow = Definition(spec, file, place)
+    flat = _Flattener((registry or Registry()).with_plugins(spec.plugins, file))
+    flat.add_contents(flow, "", {})
+    with _located(file, flow.key("wires")):
+        order = _upstream_first(flat.blocks, flat.wires)
+    blocks = {name: flat.blocks[name] for name in order}
+    return Graph(blocks, tuple(flat.wires), spec.queue_size, spec.restart, flat.subgraphs)
 
 
-def find_pin(text: str, side: Literal["input", "output"], blocks: Mapping[str, Placement]) -> Pin:
-    """Resolve "block.pin", or "block" where it has only one pin on that side."""
-    block, dot, pin = text.partition(".")
-    if block not in blocks:
-        raise InputError(f"there is no block {block!r}", remedy=_suggest(block, blocks))
-    signature = blocks[block].signature
-    pins = list(signature.inputs if side == "input" else signature.outputs)
-    if not pins:
-        raise InputError(
-            f"{block!r} has no {side}", remedy="A wire runs from an output to an input."
-        )
-    if not dot and len(pins) > 1:
-        choices = ", ".join(f"{block}.{name}" for name in pins)
-        raise InputError(f"{block!r} has several {side}s", remedy=f"Name one of: {choices}.")
-    if dot and pin not in pins:
-        raise InputError(f"{block!r} has no {side} {pin!r}", remedy=_suggest(pin, pins))
-    return Pin(block, pin or pins[0])
+class _Flattener:
+    """Gathers blocks and wires. The block `b` of the sub-graph `a` gets the name "a/b"."""
 
+    def __init__(self, registry: Registry) -> None:
+        self.blocks: dict[str, Placement] = {}
+        self.wires: list[Wire] = []
+        self.subgraphs: dict[str, Ports] = {}
+        self._registry = registry
+        self._entered: list[object] = []
 
-def _place_block(
-    name: str, spec: BlockSpec, registry: Registry, file: Path | None, place: str
-) -> Placement:
-    if not re.fullmatch(r"[\w-]+", name):
-        remedy = "Use only letters, digits, _ and -."
-        raise InputError(f"{name!r} cannot name a block", file=file, place=place, remedy=remedy)
-    kind = registry.find(spec.kind)
-    if kind is None:
-        raise InputError(
-            f"there is no kind of block {spec.kind!r}",
-            file=file,
-            place=f"{place}.kind",
-            remedy=_suggest(spec.kind, registry.names()),
-        )
-    signature = Signature.of(kind)
-    params = validate(spec.model_extra, signature.params, file=file, place=place)
-    return Placement(kind, signature, params, spec.queue_size, spec.when_full or "wait")
+    def add_contents(
+        self, within: Definition, prefix: str, values: Mapping[str, Any]
+    ) -> dict[str, Ports]:
+        ports = {}
+        for name, block in within.spec.blocks.items():
+            place = within.key(f"blocks.{name}")
+            with _located(within.file, place):
+                _check_name(name, "block")
+            given = substitute(block.model_extra, values)
+            if definition := within.find(block.kind):
+                with _located(within.file, place):
+                    ports[name] = self._add_subgraph(prefix + name, block, definition, given)
+            else:
+                placement = self.blocks[prefix + name] = self._place(block, given, within, place)
+                ports[name] = ports_of(prefix + name, placement.signature)
+        for index, text in enumerate(within.spec.wires):
+            with _located(within.file, within.key(f"wires[{index}]")):
+                for wire in _parse_wires(text, ports):
+                    self._add_wire(wire)
+        return ports
 
+    def _place(self, block: BlockSpec, given: object, within: Definition, place: str) -> Placement:
+        kind = self._registry.find(block.kind)
+        if kind is None:
+            raise InputError(
+                f"there is no kind of block {block.kind!r}",
+                file=within.file,
+                place=f"{place}.kind",
+                remedy=suggest(block.kind, [*within.kinds(), *self._registry.names()]),
+            )
+        signature = Signature.of(kind)
+        params = validate(given, signature.params, file=within.file, place=place)
+        signature = replace(signature, outputs=kind.outputs_for(params) | signature.outputs)
+        return Placement(kind, signature, params, block.queue_size, block.when_full or "wait")
 
-def _parse_wires(text: str, blocks: Mapping[str, Placement]) -> Iterator[Wire]:
-    ends = [end.strip() for end in text.split("->")]
-    if len(ends) < 2 or not all(ends):
-        raise InputError(f"{text!r} is not a wire", remedy='Write "block.pin -> block.pin".')
-    for start, end in itertools.pairwise(ends):
-        source, target = find_pin(start, "output", blocks), find_pin(end, "input", blocks)
-        given = blocks[source.block].signature.outputs[source.name]
-        wanted = blocks[target.block].signature.inputs[target.name].carries
-        if not accepts(wanted, given):
+    def _add_subgraph(
+        self, name: str, block: BlockSpec, definition: Definition, given: Mapping[str, Any]
+    ) -> Ports:
+        spec = definition.spec
+        assert isinstance(spec, GraphSpec)
+        if definition.identity in self._entered:
+            raise InputError(f"the sub-graph {block.kind!r} contains itself")
+        values = arguments(spec, given)
+        self._entered.append(definition.identity)
+        try:
+            inner = self.add_contents(definition, f"{name}/", values)
+            ports: Ports = {
+                "input": _expose(definition, "input", spec.inputs, inner),
+                "output": _expose(definition, "output", spec.outputs, inner),
+            }
+        except InputError as error:  # Say both where it is used and where it is defined.
+            where = ": ".join(str(part) for part in (error.file, error.place) if part)
+            raise InputError(f"in {where}: {error.problem}", remedy=error.remedy) from None
+        self._entered.pop()
+        # A sub-graph's queue is that of the blocks behind its inputs.
+        queue = block.model_dump(include={"queue_size", "when_full"}, exclude_none=True)
+        for pin in itertools.chain.from_iterable(ports["input"].values()):
+            self.blocks[pin.block] = replace(self.blocks[pin.block], **queue)
+        self.subgraphs[name] = ports
+        return ports
+
+    def _add_wire(self, wire: Wire) -> None:
+        source, target = wire
+        given = self.blocks[source.block].signature.outputs[source.name]
+        wanted = self.blocks[target.block].signature.inputs[target.name].carries
+        if given is not Any and not accepts(wanted, given):
             raise InputError(
                 f"{source} emits {type_name(given)}, but {target} takes {type_name(wanted)}",
                 remedy="Choose other pins, or put a block that converts between them.",
             )
-        yield Wire(source, target)
+        if wire in self.wires:
+            raise InputError(f"{wire} is wired twice", remedy="Remove one of the two.")
+        self.wires.append(wire)
+
+
+def _check_name(name: str, what: str) -> None:
+    if not re.fullmatch(r"[\w-]+", name):
+        remedy = "Use only letters, digits, _ and -."
+        raise InputError(f"{name!r} cannot name a {what}", remedy=remedy)
+
+
+def _expose(
+    definition: Definition,
+    side: Side,
+    declared: Mapping[str, str | tuple[str, ...]],
+    inner: Mapping[str, Ports],
+) -> dict[str, tuple[Pin, ...]]:
+    exposed = {}
+    for name, ends in declared.items():
+        with _located(definition.file, definition.key(f"{side}s.{name}")):
+            _check_name(name, "pin")
+            if not ends:
+                raise InputError("leads nowhere", remedy='Write "block.pin".')
+            texts = [ends] if isinstance(ends, str) else ends
+            exposed[name] = tuple(pin for text in texts for pin in find_pins(text, side, inner))
+    return exposed
+
+
+def _parse_wires(text: str, blocks: Mapping[str, Ports]) -> Iterator[Wire]:
+    ends = [end.strip() for end in text.split("->")]
+    if len(ends) < 2 or not all(ends):
+        raise InputError(f"{text!r} is not a wire", remedy='Write "block.pin -> block.pin".')
+    for start, end in itertools.pairwise(ends):
+        sources, targets = find_pins(start, "output", blocks), find_pins(end, "input", blocks)
+        yield from itertools.starmap(Wire, itertools.product(sources, targets))
 
 
 def _upstream_first(blocks: Collection[str], wires: list[Wire]) -> list[str]:
@@ -149,12 +192,6 @@ def _upstream_first(blocks: Collection[str], wires: list[Wire]) -> list[str]:
     except graphlib.CycleError as error:
         cycle = " -> ".join(error.args[1])
         raise InputError(f"the wires form a cycle, {cycle}", remedy="Remove one of them.") from None
-
-
-def _suggest(word: str, known: Collection[str]) -> str:
-    if close := difflib.get_close_matches(word, known, n=1):
-        return f"Did you mean {close[0]!r}?"
-    return f"Use one of: {', '.join(known)}." if known else "Define it under blocks."
 
 
 @contextmanager

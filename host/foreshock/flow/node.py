@@ -153,8 +153,8 @@ class Node(Supervisor):
             except Exception as error:
                 self.reject(value, error)
                 self.judge(error)
-                if not health.up:
-                    return index + 1
+            if not health.up or self.outbox.emitted >= self._allowed:
+                return index + 1
         return len(batch.values)
 
     def _call_once(self, handler: Callable[[Any], object], batch: Batch[Any]) -> int:

@@ -3,11 +3,14 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from time import thread_time
 from typing import Any
 
 from foreshock.flow.block import Output
 from foreshock.flow.packet import Batch
+
+_CHUNK = 1024  # Values drawn from an iterator at once, so that a long one never fills memory.
 
 
 @dataclass(slots=True)
@@ -63,8 +66,13 @@ class Outlet(Output[Any]):
     def emit_many(
         self, values: Iterable[Any], *, stream: str | None = None, created: float | None = None
     ) -> None:
-        if copied := list(values):
-            self._add(copied, stream, created)
+        if isinstance(values, list):
+            if values:
+                self._add(values.copy(), stream, created)
+            return
+        remaining = iter(values)
+        while chunk := list(islice(remaining, _CHUNK)):
+            self._add(chunk, stream, created)
 
     def end(self, stream: str) -> None:
         outbox = self._outbox

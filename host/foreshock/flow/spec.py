@@ -1,8 +1,8 @@
 """A flow as the user writes it. `check` gives it meaning."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Discriminator, Field, Tag
 
 from foreshock_codegen.files import Settings
 
@@ -27,6 +27,29 @@ class RestartSpec(Settings):
     after_failures: int = Field(default=100, ge=1)  # In a row, for errors but `Unavailable`.
 
 
+class GraphSpec(Settings):
+    """A graph that serves as a kind of block. Each of its pins names one or more inside it."""
+
+    version: Literal[1] = 1
+    inputs: dict[str, str | tuple[str, ...]] = Field(default_factory=dict)
+    outputs: dict[str, str | tuple[str, ...]] = Field(default_factory=dict)
+    params: dict[str, Any] = Field(default_factory=dict)  # With their defaults.
+    required: tuple[str, ...] = ()  # Parameters that have no default.
+    blocks: dict[str, BlockSpec] = Field(min_length=1)
+    wires: tuple[str, ...] = ()
+    graphs: "Graphs" = Field(default_factory=dict)
+
+
+Graphs = dict[
+    str,
+    Annotated[
+        Annotated[str, Tag("file")] | Annotated[GraphSpec, Tag("table")],
+        Discriminator(lambda value: "file" if isinstance(value, str) else "table"),
+    ],
+]
+GraphSpec.model_rebuild()
+
+
 class FlowSpec(Settings):
     version: Literal[1] = 1
     plugins: tuple[str, ...] = ()  # Python files, from the flow's folder.
@@ -34,3 +57,4 @@ class FlowSpec(Settings):
     wires: tuple[str, ...] = ()
     queue_size: int = Field(default=1024, ge=1)  # Packets that may wait at one block.
     restart: RestartSpec = RestartSpec()
+    graphs: Graphs = Field(default_factory=dict)  # Sub-graphs, or the files that hold them.

@@ -81,7 +81,7 @@ class Supervisor:
     def open(self) -> None:
         """Raises what the block raises. What it emits is held until `ship`."""
         now = self.world.clock.now()
-        self.begin(None, self.name, now, self.placement.queue_size or 1)
+        self.begin(None, self.name, now, room=0)
         try:
             self.block.open()
         except BaseException:

@@ -37,7 +37,9 @@ def swap_nodes(old: Mapping[str, Node], graph: Graph, world: Surroundings) -> di
 def _is_same(node: Node | None, placement: Placement) -> bool:
     if node is None:
         return False
-    return node.placement.kind is placement.kind and node.placement.params == placement.params
+    before, after = node.placement.params, placement.params
+    # By repr too, since 1 == 1.0 == True.
+    return node.placement.kind is placement.kind and before == after and repr(before) == repr(after)
 
 
 def _check_waiting(node: Node, heir: Node | None) -> None:
@@ -59,9 +61,9 @@ def _heirs_pin(node: Node, pin: str, heir: Node | None) -> str | None:
 
 
 def _open_all(arriving: list[Node], old: Mapping[str, Node]) -> None:
-    closed = []
+    closed, receivers_first = [], arriving[::-1]
     # Additions go first: if one of them fails, no running block has been touched.
-    for node in sorted(reversed(arriving), key=lambda node: node.name in old):
+    for node in sorted(receivers_first, key=lambda node: node.name in old):
         try:
             if (before := old.get(node.name)) and _continues(before, node):
                 # The two may need the same file or port, so they are never open together.
@@ -92,7 +94,7 @@ def _hand_over(node: Node, heir: Node | None) -> None:
         heir.inbox, heir.meter = node.inbox, node.meter
         heir.outbox.emitted += node.outbox.emitted
         heir.outbox.shipped += node.outbox.emitted
-        heir.ended = node.ended and bool(node.feeders)
+        heir.ended = node.ended and not heir.is_source
         heir.health.failed_at = node.health.failed_at
     for pin, batch, _ in entries:
         name = _heirs_pin(node, pin, heir)

@@ -66,7 +66,11 @@ class FleetDecode(Block):
 
     @receives(MqttMessage)
     def frames(self, packet: Packet[MqttMessage]) -> None:
-        frame = wire.decode(packet.value.payload)
+        try:
+            frame = wire.decode(packet.value.payload)
+        except wire.WireError as error:  # However many come, they are no reason to restart.
+            self.reject(packet.value, error)
+            return
         node, message = self._directory.name_of(frame.sender), frame.message
         self.everything.emit(NodeMessage(node, message))
         match message:
