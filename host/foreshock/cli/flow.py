@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from foreshock.cli.options import OUT_FOLDER
 from foreshock_codegen.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Run and edit dataflows.")
@@ -25,12 +26,18 @@ class Form(StrEnum):
 
 
 @app.command()
-def run(file: FlowArgument) -> None:
+def run(
+    file: FlowArgument,
+    out: Annotated[
+        Path, typer.Option("--out", "-o", help="For the pictures of monitors.")
+    ] = OUT_FOLDER / "flow",
+) -> None:
     """Run a flow until its sources end, or until Ctrl-C."""
     from foreshock.flow.runner import Runner
+    from foreshock.flow.screen import Screen
 
     logging.getLogger("foreshock.flow").setLevel(logging.INFO)
-    with Runner(file) as runner:
+    with Runner(file, resources=[Screen(sys.stdout, out)]) as runner:
         runner.run()
 
 

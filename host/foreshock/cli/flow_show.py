@@ -4,7 +4,8 @@ import inspect
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
@@ -66,6 +67,8 @@ def print_table(view: View) -> None:
         (name, block.pop("kind"), *_figures(view, name), _clipped(", ".join(write_pairs(block))))
         for name, block in draft.blocks.items()
     ]
+    inside_subgraphs = [name for name in view.metrics if name not in draft.blocks]
+    rows += [(name, "", *_figures(view, name), "") for name in inside_subgraphs]
     print_rows(rows, ("Block", "Kind", *live, "Parameters"))
     if draft.hops:
         stdout.print()
@@ -116,12 +119,25 @@ def _edit_row(entry: dict[str, Any]) -> tuple[str, ...]:
 
 
 def _parameter(name: str, info: FieldInfo) -> str:
-    text = f"{info.alias or name}: {type_name(info.annotation).replace('typing.', '')}"
-    text = text.replace("NoneType", "None")
+    text = f"{info.alias or name}: {_type(info.annotation)}"
     if info.is_required():
         return f"{text} (required)"
     is_plain = isinstance(info.default, str | int | float)
     return f"{text} = {write_value(info.default)}" if is_plain else text
+
+
+def _type(annotation: Any) -> str:
+    """Without validators and module names."""
+    origin, members = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        return _type(members[0])
+    if origin is Literal:
+        return " | ".join(map(write_value, members))
+    if origin in (Union, UnionType):
+        return " | ".join(_type(member) for member in members if member is not NoneType)
+    if origin in (tuple, list, set, frozenset):
+        return f"[{', '.join('...' if m is ... else _type(m) for m in members)}]"
+    return f"table of {_type(members[1])}" if origin is dict else type_name(annotation)
 
 
 def _clipped(text: str) -> str:

@@ -19,6 +19,7 @@ VALUES = st.recursive(
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(TEXT, inner, max_size=2),
     max_leaves=3,
 )
+SUBGRAPH = {"inputs": {"in": "a"}, "blocks": {"a": {"kind": "k"}}, "wires": [], "params": {}}
 
 
 @st.composite
@@ -30,7 +31,7 @@ def flows(draw):
     pins = st.sampled_from([("", ""), (".out", ""), (".out", ".in")])
     hops = draw(st.dictionaries(ends, pins, max_size=3))
     wires = [f"{a}{out} -> {b}{into}" for (a, b), (out, into) in hops.items()]
-    settings = draw(st.sampled_from([{}, {"queue_size": 7}]))
+    settings = draw(st.sampled_from([{}, {"queue_size": 7}, {"graphs": {"g": SUBGRAPH}}]))
     return FlowSpec(blocks=blocks, wires=wires, **settings)
 
 

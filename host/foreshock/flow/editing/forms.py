@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from foreshock.flow.editing.changes import Draft, apply, difference
 from foreshock.flow.editing.commands import Revert, script
@@ -39,12 +40,7 @@ def to_script(spec: FlowSpec) -> str:
 
 def to_toml(spec: FlowSpec) -> str:
     draft = Draft.of(spec)
-    lines = [*write_pairs(draft.settings), "wires = ["]
-    lines += [f"    {write_value(wire)}," for wire in spec.wires]
-    lines.append("]")
-    for name, block in draft.blocks.items():
-        lines += ["", f"[blocks.{write_key(name)}]", *write_pairs(block)]
-    return "\n".join(lines)
+    return "\n".join(_table((), draft.settings | {"wires": spec.wires, "blocks": draft.blocks}))
 
 
 def to_mermaid(spec: FlowSpec, notes: Mapping[str, str]) -> str:
@@ -64,3 +60,18 @@ def to_mermaid(spec: FlowSpec, notes: Mapping[str, str]) -> str:
 
 def _escaped(text: str) -> str:
     return "".join(c if c.isalnum() or c in " _-./," else f"#{ord(c)};" for c in text)
+
+
+def _table(path: tuple[str, ...], table: Mapping[str, Any]) -> list[str]:
+    """A block's parameters stay inline, which keeps their order; other tables get a heading."""
+    inline = path[-2:-1] == ("blocks",)
+    inner = {k: v for k, v in table.items() if isinstance(v, Mapping) and not inline}
+    lines = []
+    if path and (len(inner) < len(table) or not table):
+        lines += ["", f"[{'.'.join(map(write_key, path))}]"]
+    for key, value in table.items():
+        if key == "wires" and not inline and isinstance(value, list | tuple):
+            lines += ["wires = [", *(f"    {write_value(wire)}," for wire in value), "]"]
+        elif key not in inner:
+            lines += write_pairs({key: value})
+    return lines + [line for key, value in inner.items() for line in _table((*path, key), value)]
