@@ -1,6 +1,7 @@
 """All that a block may use of the world around it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -24,6 +25,10 @@ class Host(Protocol):
     def allowance(self) -> int: ...
 
     def reject(self, value: object, error: Exception) -> None: ...
+
+    def shared(self, key: Hashable, make: Callable[[], AbstractContextManager[T]]) -> T: ...
+
+    def report(self, error: Exception) -> str: ...
 
 
 @dataclass(frozen=True)

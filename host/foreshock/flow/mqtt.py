@@ -48,6 +48,12 @@ def check_filter(text: str) -> str:
     return text
 
 
+def check_topic(text: str) -> str:
+    if not text or len(text.encode()) > 0xFFFF or {*text} & {"+", "#", "\0"}:
+        raise ValueError("a topic has 1 to 65,535 bytes, none of them +, # or zero")
+    return text
+
+
 class MqttConnection:
     """MQTT 3.1.1 with no thread of its own. A context manager: it connects on entry."""
 

@@ -11,6 +11,16 @@ from foreshock_codegen.errors import ForeshockError
 
 GROUP = "foreshock.blocks"
 BUILT_IN = {
+    "filter": "foreshock.flow.blocks.transform:Filter",
+    "map": "foreshock.flow.blocks.transform:Map",
+    "merge": "foreshock.flow.blocks.transform:Merge",
+    "switch": "foreshock.flow.blocks.switch:Switch",
+    "join": "foreshock.flow.blocks.join:Join",
+    "sort": "foreshock.flow.blocks.sort:Sort",
+    "dedupe": "foreshock.flow.blocks.thinning:Dedupe",
+    "throttle": "foreshock.flow.blocks.thinning:Throttle",
+    "zone_router": "foreshock.flow.blocks.zones:ZoneRouter",
+    "window": "foreshock.flow.blocks.window:Window",
     "timer": "foreshock.flow.blocks.sources:Ticker",
     "text": "foreshock.flow.blocks.sources:Text",
     "file": "foreshock.flow.blocks.file:File",
@@ -19,6 +29,9 @@ BUILT_IN = {
     "csv": "foreshock.flow.blocks.csv:Csv",
     "nmea": "foreshock.flow.blocks.nmea:Nmea",
     "match": "foreshock.flow.blocks.template:Match",
+    "http": "foreshock.flow.blocks.http:HttpPoll",
+    "http_request": "foreshock.flow.blocks.http:HttpRequest",
+    "serial": "foreshock.flow.blocks.serial:Serial",
     "websocket": "foreshock.flow.blocks.websocket:WebSocket",
     "image_decode": "foreshock.flow.blocks.images:Decode",
     "image_encode": "foreshock.flow.blocks.images:Encode",
@@ -33,6 +46,10 @@ BUILT_IN = {
     "edit": "foreshock.flow.blocks.edit:Edit",
     "mqtt_in": "foreshock.flow.blocks.mqtt:MqttIn",
     "mqtt_out": "foreshock.flow.blocks.mqtt:MqttOut",
+    "command": "foreshock.flow.blocks.sinks.command:Command",
+    "file_out": "foreshock.flow.blocks.sinks.file:FileOut",
+    "sqlite": "foreshock.flow.blocks.sinks.sqlite:Sqlite",
+    "webhook": "foreshock.flow.blocks.sinks.webhook:Webhook",
 }
 
 

@@ -2,8 +2,9 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Discriminator, Field, Tag
+from pydantic import ConfigDict, Discriminator, Field, StrictInt, Tag
 
+from foreshock.flow.store.settings import Faults
 from foreshock_codegen.files import Settings
 
 WhenFull = Literal["wait", "drop_oldest", "drop_newest"]
@@ -25,6 +26,16 @@ class RestartSpec(Settings):
     first_s: float = Field(default=0.1, gt=0)
     longest_s: float = Field(default=30.0, gt=0)
     after_failures: int = Field(default=100, ge=1)  # In a row, for errors but `Unavailable`.
+
+
+class ClusterSpec(Settings):
+    on: StrictInt | str  # A number of local workers, or the address of a Dask scheduler.
+    blocks: tuple[str, ...] = ()
+    partitions: int = Field(default=4, ge=1, le=1024)  # The most tasks that one batch becomes.
+
+    @property
+    def where(self) -> str:
+        return str(self.on)
 
 
 class GraphSpec(Settings):
@@ -57,4 +68,6 @@ class FlowSpec(Settings):
     wires: tuple[str, ...] = ()
     queue_size: int = Field(default=1024, ge=1)  # Packets that may wait at one block.
     restart: RestartSpec = RestartSpec()
+    cluster: ClusterSpec | None = None
+    faults: Faults | None = None  # None: no store, and so nothing outlasts the process.
     graphs: Graphs = Field(default_factory=dict)  # Sub-graphs, or the files that hold them.

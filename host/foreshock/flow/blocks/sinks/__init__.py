@@ -1,0 +1,1 @@
+"""Blocks that take packets out of a flow, each through an outbox."""

@@ -1,0 +1,147 @@
+"""Appends packets to a file as JSON lines, CSV or text."""
+
+import csv
+import errno
+import io
+import os
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, BinaryIO, Literal
+
+from pydantic import Field
+
+from foreshock.flow.block import receives
+from foreshock.flow.blocks.sinks.base import (
+    Sink,
+    SinkParams,
+    SinkState,
+    as_record,
+    body_of,
+    json_bytes,
+    text_of,
+)
+from foreshock.flow.packet import Batch
+from foreshock.flow.store.database import DiskFullError
+from foreshock.flow.store.log import Log
+from foreshock.flow.store.outbox import Destination, Refusals
+from foreshock_codegen.errors import InputError
+
+_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_FORMATS = {".csv": "csv", ".txt": "text", ".log": "text"}
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+class FileOutParams(SinkParams):
+    path: str = Field(min_length=1)
+    format: Literal["jsonl", "csv", "text"] | None = None  # By default, from the path's ending.
+    columns: tuple[str, ...] = ()  # For CSV. By default, the file's header or the first record's.
+
+
+@dataclass
+class FileOutState(SinkState):
+    columns: list[str] = field(default_factory=list)
+
+
+class FileOut(Sink):
+    params: FileOutParams
+    state: FileOutState
+
+    def destination(self) -> Destination:
+        path = self.context.path(self.params.path)
+        self._format = self.params.format or _FORMATS.get(path.suffix.lower(), "jsonl")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.open("ab").close()
+            if self._format == "csv":
+                state = self.state
+                state.columns = list(self.params.columns) or state.columns or _header_of(path)
+        except (OSError, ValueError, csv.Error) as error:
+            raise InputError(f"cannot append: {error}", file=path, remedy="Check path") from error
+        return _File(path, self._header)
+
+    @receives(object, batch=True)
+    def records(self, batch: Batch[Any]) -> None:
+        self.post(batch)
+
+    def prepare(self, value: Any) -> bytes:
+        if self._format == "jsonl":
+            return json_bytes(value) + b"\n"
+        if self._format == "text":
+            return body_of(value).removesuffix(b"\n") + b"\n"
+        record = as_record(value)
+        columns = self.state.columns = self.state.columns or list(record)
+        if not self.params.columns and (extra := record.keys() - columns):
+            raise InputError(f"the CSV has no column {min(extra)!r}", remedy="Set columns")
+        return _csv_line([record.get(column) for column in columns])
+
+    def _header(self) -> bytes:
+        return _csv_line(self.state.columns) if self._format == "csv" else b""
+
+
+class _File(Destination):
+    """The outbox's mark is the file's path, and its length once the delivered items were in it."""
+
+    is_remote = False
+    batch_size = 50_000
+
+    def __init__(self, path: Path, header: Callable[[], bytes]) -> None:
+        self._path, self._header = path.resolve(), header
+
+    def open(self) -> None:
+        items = self.outbox.items
+        if not items or not items.mark or items.mark[0] != str(self._path):
+            items.mark = (str(self._path), self._path.stat().st_size)
+
+    def send(self, items: Sequence[bytes], first: int) -> Refusals:
+        log = self.outbox.items
+        try:
+            with self._path.open("a+b") as file:
+                length = self._complete(file, log.mark[1], b"".join(items))
+                file.flush()
+                if isinstance(log, Log):
+                    os.fsync(file.fileno())
+        except OSError as error:
+            if error.errno in _NO_ROOM:
+                raise DiskFullError(f"no room to write {self._path} ({error})") from error
+            raise
+        log.mark = (str(self._path), length)
+        return []
+
+    def _complete(self, file: BinaryIO, length: int, lines: bytes) -> int:
+        """Write what is missing of `lines`: a crash may have left any part of them at `length`."""
+        size = file.seek(0, os.SEEK_END)
+        data = _lead_in(file, length, self._header) + lines
+        file.seek(length)
+        present = file.read(len(data))
+        if size < length or not data.startswith(present):  # Someone else has changed the file.
+            length, present, data = size, b"", _lead_in(file, size, self._header) + lines
+            self.outbox.items.mark = (str(self._path), length)
+        file.write(data[len(present) :])
+        return length + len(data)
+
+
+def _lead_in(file: BinaryIO, length: int, header: Callable[[], bytes]) -> bytes:
+    if not length:
+        return header()
+    file.seek(length - 1)
+    return b"" if file.read(1) == b"\n" else b"\n"
+
+
+def _header_of(path: Path) -> list[str]:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return next(csv.reader(file), [])
+
+
+def _csv_line(values: Sequence[Any]) -> bytes:
+    line = io.StringIO()
+    csv.writer(line).writerow(map(_cell, values))
+    return line.getvalue().encode()
+
+
+def _cell(value: Any) -> str:
+    """A spreadsheet shows a cell that starts with an apostrophe as text, and never runs it."""
+    text = "" if value is None else text_of(value)
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
