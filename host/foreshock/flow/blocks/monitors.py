@@ -11,6 +11,7 @@ from pydantic import Field
 from rich.cells import cell_len
 
 from foreshock.flow.block import Block, Unavailable, receives
+from foreshock.flow.blocks.payload import look_up
 from foreshock.flow.blocks.picture import Image
 from foreshock.flow.packet import Batch, Packet
 from foreshock.flow.screen import Screen
@@ -75,7 +76,7 @@ class TextParams(MonitorParams):
 
 
 @dataclass
-class TextState:
+class LinesState:
     lines: list[str] = field(default_factory=list)
 
 
@@ -83,7 +84,7 @@ class TextMonitor(Monitor):
     """Prints every packet as it comes, and keeps the latest lines."""
 
     params: TextParams
-    state: TextState
+    state: LinesState
 
     @receives(object, pin="in", batch=True)
     def handle(self, batch: Batch[Any]) -> None:
@@ -132,15 +133,6 @@ class TableMonitor(Monitor):
         names = self.params.columns or islice(record, _MAX_COLUMNS)
         cells = ((name, look_up(record, name)) for name in names)
         return {one_line(n, width): "" if v is None else one_line(v, width) for n, v in cells}
-
-
-def look_up(record: Any, path: str) -> Any:
-    """A field, or one within a field, as in `properties.mag`. None if it is missing."""
-    if isinstance(record, dict) and path in record:
-        return record[path]
-    for key in path.split("."):
-        record = record.get(key) if isinstance(record, dict) else None
-    return record
 
 
 def _aligned(heading: str, cells: list[str]) -> list[str]:

@@ -3,6 +3,7 @@
 import codecs
 from dataclasses import dataclass
 from email.message import Message
+from typing import Any
 
 from foreshock.flow.mqtt import MqttMessage
 from foreshock.flow.packet import packet_type
@@ -50,6 +51,15 @@ def decode(data: bytes, encoding: str) -> str:
             if not is_in_unknown_code_page(text):
                 return as_windows_1252(text)
     raise InputError(f"is not {encoding.upper()} text", remedy="Save or send it as UTF-8.")
+
+
+def look_up(record: Any, path: str) -> Any:
+    """A field, or one within a field, as in `properties.mag`. None if it is missing."""
+    if isinstance(record, dict) and path in record:
+        return record[path]
+    for key in path.split("."):
+        record = record.get(key) if isinstance(record, dict) else None
+    return record
 
 
 def _charset(response: HttpResponse) -> str | None:

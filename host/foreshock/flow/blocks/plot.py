@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 from pydantic import Field
 
 from foreshock.flow.block import receives
-from foreshock.flow.blocks.monitors import Monitor, MonitorParams, look_up, one_line
+from foreshock.flow.blocks.monitors import Monitor, MonitorParams, one_line
+from foreshock.flow.blocks.payload import look_up
 from foreshock.flow.blocks.picture import Image
 from foreshock.flow.packet import Batch
 from foreshock_codegen.errors import InputError
