@@ -48,7 +48,7 @@ class Engine:
         self._nodes = {name: Node(name, each, self._world) for name, each in graph.blocks.items()}
         restore_all(self._nodes, saved)
         self._links: dict[Wire, Link] = {}
-        self._taps: list[tuple[str | None, type[Any], Watcher]] = []
+        self._taps: list[tuple[str | None, type[Any], Callable[[Batch[Any]], None]]] = []
         self._edits: list[tuple[str, str]] = []
         self._running = self._busy = False
         self._started = self._latest = clock.now()
@@ -75,6 +75,7 @@ class Engine:
         self._running = False
         with ExitStack() as closing:
             closing.callback(self._world.doorbell.close)
+            closing.callback(self._world.closing.close)
             for node in reversed(self._nodes.values()):
                 closing.callback(node.close)
 
@@ -185,15 +186,18 @@ class Engine:
         """Tell each block that is up, upstream first. False if any of them failed."""
         return self._tell_all("after_checkpoint")
 
-    def tap(self, pin: str, callback: Watcher) -> None:
-        """Watch an output pin, across swaps. A callback must not call back into the engine."""
+    def tap(self, pin: str, callback: Watcher, *, ends: bool = False) -> None:
+        """Watch an output pin, across swaps; with `ends`, its end marks too.
+
+        A callback must not call back into the engine.
+        """
         self.graph.find_pins(pin, "output")
-        self._taps.append((pin, object, callback))
+        self._taps.append((pin, object, partial(self._show, object, ends, callback)))
         self._attach_taps()
 
     def tap_type(self, kind: type[T], callback: Callable[[Packet[T]], object]) -> None:
         """Watch every output pin declared to carry a `kind`, even as one member of a union."""
-        self._taps.append((None, kind, callback))
+        self._taps.append((None, kind, partial(self._show, kind, False, callback)))
         self._attach_taps()
 
     def metrics(self) -> FlowMetrics:
@@ -237,14 +241,16 @@ class Engine:
         }
         for outlet in outlets.values():
             outlet.taps = []
-        for where, kind, callback in self._taps:
+        for where, kind, show in self._taps:
             with suppress(InputError):  # An edit has removed the pin; another may bring it back.
                 for pin in self.graph.find_pins(where, "output") if where else outlets:
                     members = union_members(outlets[pin].carries)
                     if where or any(accepts(kind, member) for member in members):
-                        outlets[pin].taps.append(partial(self._show, kind, callback))
+                        outlets[pin].taps.append(show)
 
-    def _show(self, kind: type[Any], callback: Watcher, batch: Batch[Any]) -> None:
+    def _show(self, kind: type[Any], ends: bool, callback: Watcher, batch: Batch[Any]) -> None:
+        if ends and batch.mark:
+            self._world.call_owner(callback, Packet(None, batch.stream, batch.created, end=True))
         for packet in batch.packets():
             if isinstance(packet.value, kind):
                 self._world.call_owner(callback, packet)

@@ -63,6 +63,11 @@ def check(
     with _located(file, flow.key("wires")):
         order = _upstream_first(flat.blocks, flat.wires)
     blocks = {name: flat.blocks[name] for name in order}
+    if spec.cluster:
+        from foreshock.flow.cluster.placing import spread_chosen
+
+        with _located(file, flow.key("cluster")):
+            blocks |= spread_chosen(blocks, spec.cluster)
     return Graph(blocks, tuple(flat.wires), spec.queue_size, spec.restart, flat.subgraphs)
 
 

@@ -107,6 +107,8 @@ class Node(Supervisor):
         if self.overrides("flush") and self.health.up:
             self.run(self.block.flush)
         self.ended = self.health.up
+        if self.ended and self.exhausted:  # The stream that bears the source's name ends with it.
+            self._send_mark(Batch([], self.name, self.world.clock.now(), next(self.world.marks)))
 
     def metrics(self, elapsed: float, now: float) -> BlockMetrics:
         self.meter.packets_out = self.outbox.emitted
@@ -186,9 +188,12 @@ class Node(Supervisor):
                 self.run(lambda: self.block.end_of(mark.stream), mark.stream)
                 if not self.health.up:
                     return
-            self.outbox.runs += [(outlet, mark) for outlet in self.outlets.values()]
-            self.ship()
+            self._send_mark(mark)
         self.inbox.consume(0)
+
+    def _send_mark(self, mark: Batch[Any]) -> None:
+        self.outbox.runs += [(outlet, mark) for outlet in self.outlets.values()]
+        self.ship()
 
     def _coming(self, mark: int) -> bool:
         upstream = list(dict.fromkeys(self.feeders))

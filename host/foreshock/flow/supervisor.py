@@ -2,11 +2,12 @@
 
 import itertools
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from time import thread_time
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from foreshock.clock import Clock
 from foreshock.flow.block import Unavailable
@@ -22,6 +23,7 @@ from foreshock.flow.timers import Timers
 from foreshock_codegen.errors import ForeshockError, InputError
 
 log = logging.getLogger("foreshock.flow")
+T = TypeVar("T")
 
 
 @dataclass
@@ -36,6 +38,8 @@ class Surroundings:
     timer_order: Iterator[int] = field(default_factory=itertools.count)
     doorbell: Doorbell = field(default_factory=Doorbell)
     owners_error: Exception | None = None
+    shared: dict[Hashable, Any] = field(default_factory=dict)
+    closing: ExitStack = field(default_factory=ExitStack)  # Of what is shared.
 
     def call_owner(self, callback: Callable[[Any], object], argument: object) -> None:
         """A failing tap or hook is no block's fault: its error is kept until the step ends."""
@@ -162,6 +166,13 @@ class Supervisor:
         health.streak += not isinstance(error, InputError)
         if isinstance(error, Unavailable) or health.streak >= health.policy.after_failures:
             self.go_down()
+
+    def shared(self, key: Hashable, make: Callable[[], AbstractContextManager[T]]) -> T:
+        """One object for all blocks that ask by this key, which lasts as long as the engine."""
+        world = self.world
+        if key not in world.shared:
+            world.shared[key] = world.closing.enter_context(make())
+        return cast(T, world.shared[key])
 
     def allowance(self) -> int:
         return max(0, self._allowed - self.outbox.emitted)

@@ -43,6 +43,12 @@ def _is_same(node: Node | None, placement: Placement) -> bool:
 
 
 def _check_waiting(node: Node, heir: Node | None) -> None:
+    holds_packets = node.outlets and node.state is not None and node.overrides("flush")
+    if holds_packets and not node.health.up and not (heir and _continues(node, heir)):
+        raise InputError(
+            f"{node.name!r} is down, so it cannot give up what it holds",
+            remedy="Wait until it is back, or mend its parameters first.",
+        )
     for pin, batch, _ in node.inbox.entries:
         if batch.values and _heirs_pin(node, pin, heir) is None:
             raise InputError(
@@ -85,7 +91,11 @@ def _open_all(arriving: list[Node], old: Mapping[str, Node]) -> None:
 
 def _continues(before: Node, heir: Node) -> bool:
     """Whether the heir takes over all that the block holds. If not, the block must flush."""
-    return before.state is None or type(before.state).__name__ == type(heir.state).__name__
+    given, taken = capture(before), capture(heir)
+    return before.state is None or (
+        given["state_type"] == taken["state_type"]
+        and given["state"].keys() <= taken["state"].keys()
+    )
 
 
 def _hand_over(node: Node, heir: Node | None) -> None:
