@@ -1,6 +1,7 @@
 """Runs a flow's file: the loop round the engine, the control socket and the watch on the file."""
 
 import logging
+import math
 import signal
 import time
 from collections.abc import Iterable, Iterator
@@ -10,13 +11,16 @@ from pathlib import Path
 from typing import Self
 
 from foreshock.clock import Clock, WallClock
+from foreshock.flow.editing.changes import difference
 from foreshock.flow.editing.control import ControlServer, Message
 from foreshock.flow.editing.editor import Editor, resume
 from foreshock.flow.editing.forms import from_script, read_flow
 from foreshock.flow.editing.watch import FileWatch
 from foreshock.flow.engine import Engine
 from foreshock.flow.graph import check
+from foreshock.flow.prometheus import Exporter, serve
 from foreshock.flow.registry import Registry
+from foreshock.flow.store.store import Store
 from foreshock_codegen.errors import ForeshockError, InputError
 
 log = logging.getLogger("foreshock.flow")
@@ -33,11 +37,17 @@ class Runner:
         clock: Clock | None = None,
         registry: Registry | None = None,
         resources: Iterable[object] = (),
+        metrics: str | None = None,
+        forget_edits: bool = False,
     ) -> None:
         self._file = file
         self._clock = clock or WallClock()
         self._registry = registry or Registry()
         self._resources = tuple(resources)
+        self._metrics_address = metrics
+        self._forget_edits = forget_edits
+        self.exporter: Exporter | None = None
+        self.store: Store | None = None
         self._next_look = 0.0
         self._refusals = 0
         self._stopping = False
@@ -49,13 +59,32 @@ class Runner:
         check(filed, self._registry, file=file)
         with ExitStack() as opened:
             self._control = opened.enter_context(ControlServer(file))
-            history = resume(filed, None, clock.now())
-            graph = check(from_script(history.running), self._registry, file=file)
+            if filed.faults:
+                self.store = opened.enter_context(
+                    Store(filed.faults.store_path(file), filed.faults)
+                )
+            store = self.store
+            stored = store.recall("history") if store and not self._forget_edits else None
+            history = resume(filed, stored, clock.now())
+            spec = from_script(history.running)
+            if difference(filed, spec):
+                log.info("resuming with earlier edits; --forget-edits would run the file as it is")
+            graph = check(spec, self._registry, file=file)
             self.engine = opened.enter_context(
-                Engine(graph, clock, folder=file.parent, resources=self._resources)
+                Engine(
+                    graph,
+                    clock,
+                    folder=file.parent,
+                    resources=(*self._resources, store),
+                    hooks=store,
+                    restore=store.restore() if store else None,
+                )
             )
             self._control.wake = self.engine.wake
             self.editor = Editor(history, self.engine.swap, clock, self._registry, file)
+            if store:
+                store.remember("history", lambda: self.editor.history.model_dump_json())
+            self._export_metrics(opened)
             self._opened = opened.pop_all()
         return self
 
@@ -67,18 +96,32 @@ class Runner:
         with self._stopping_on_signals():
             self.step()
             while not (self._stopping or self.engine.finished):
-                self.engine.wait(LOOK_EVERY_S)
+                self.engine.wait(
+                    min(LOOK_EVERY_S, self.store.patience() if self.store else math.inf)
+                )
                 self.step()
-            self.engine.finish()
+            if self.store:  # The next run carries on, so a signal ends no stream.
+                self.store.finish(self.engine, drain=not self._stopping)
+            else:
+                self.engine.finish()
 
     def step(self) -> None:
         self.editor.revert_due()
-        self.engine.step()
+        busy = self.engine.step()
         self._apply_blocks_edits()
         self._control.serve(self._answer)
+        if self.store:
+            self.store.after_step(self.engine, busy)
         if (now := time.monotonic()) >= self._next_look:
             self._next_look = now + LOOK_EVERY_S
             self._follow_file()
+            if self.exporter:
+                self.exporter.latest = self.engine.metrics()
+
+    def _export_metrics(self, opened: ExitStack) -> None:
+        if (address := self._metrics_address) is not None:
+            self.exporter = opened.enter_context(serve(address, self.engine.metrics()))
+            log.info("Prometheus metrics are on port %d", self.exporter.port)
 
     def _apply_blocks_edits(self) -> None:
         for block, commands in self.engine.take_edits():
@@ -108,6 +151,9 @@ class Runner:
                 return self._status()
             case _:
                 raise InputError("the flow does not know that request")
+        if self.store:  # So that an edit that has been confirmed outlasts a kill.
+            self._apply_blocks_edits()
+            self.store.checkpoint(self.engine)
         return {"entry": entry and entry.model_dump()}
 
     def _status(self) -> Message:

@@ -1,5 +1,6 @@
 """The `[faults]` table of a flow."""
 
+from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
@@ -13,6 +14,9 @@ class Faults(Settings):
     store: str | None = None  # From the flow's folder. By default, beside the flow's file.
     checkpoint_seconds: float = Field(default=0.1, ge=0)  # Under load. A pause brings one sooner.
     dead_letters: int = Field(default=100_000, ge=1)  # Past this many, the oldest go.
+
+    def store_path(self, flow: Path) -> Path:
+        return flow.parent / Path(self.store or f"{flow.name}.store").expanduser()
 
     @property
     def receiver_logs(self) -> bool:

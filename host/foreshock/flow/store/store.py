@@ -40,6 +40,7 @@ class Store(Hooks):
         self.no_room: str | None = None  # Why intake is stopped.
         self._logs: dict[str, Log] = {}
         self._outboxes: dict[str, Outbox] = {}
+        self._notes: dict[str, Callable[[], str]] = {}
         self._letters: list[tuple[Any, ...]] = []
         self._replayed: dict[int, bool] = {}
         self._write_failure: str | None = None
@@ -66,6 +67,14 @@ class Store(Hooks):
             remedy = "Load the plug-in that wrote it, or name another file in faults.store"
             raise InputError(str(error), file=self.database.path, remedy=remedy) from error
 
+    def remember(self, name: str, read: Callable[[], str]) -> None:
+        """Commit some text of the owner's with every checkpoint."""
+        self._notes[f"note/{name}"] = read
+
+    def recall(self, name: str) -> str | None:
+        text: str | None = self.log(f"note/{name}").mark
+        return text
+
     def after_step(self, engine: Engine, busy: bool) -> None:
         """Replay letters, deliver, and take a checkpoint if it is time. `busy` is from `step`."""
         now = time.monotonic()
@@ -85,13 +94,10 @@ class Store(Hooks):
         retries = [outbox.seconds_to_retry() for outbox in self._outboxes.values()]
         return max(0.0, min(waits + [each for each in retries if each is not None]))
 
-    def checkpoint(self, engine: Engine, also: Callable[[], object] | None = None) -> bool:
-        """Between steps. False if the disk is full or a block was not ready; nothing is lost.
-
-        `also` runs inside the transaction, for what the owner wants committed with it.
-        """
+    def checkpoint(self, engine: Engine) -> bool:
+        """Between steps. False if the disk is full or a block was not ready; nothing is lost."""
         started = time.thread_time()
-        saved = engine.before_checkpoint() and self._save(engine.snapshot(copy=False), also)
+        saved = engine.before_checkpoint() and self._save(engine.snapshot(copy=False))
         self._unsaved = not saved
         pause = _WORK_PER_CHECKPOINT * (time.thread_time() - started) if saved else RETRY_SECONDS
         if saved:
@@ -161,9 +167,11 @@ class Store(Hooks):
             each.changed for each in self._logs.values()
         )
 
-    def _save(self, snapshot: Snapshot, also: Callable[[], object] | None) -> bool:
+    def _save(self, snapshot: Snapshot) -> bool:
+        for name, read in self._notes.items():
+            self.log(name).mark = read()
         blocks = {name: _encode_block(name, saved) for name, saved in snapshot.items()}
-        if blocks == self._saved and not (also or self._write_failure or self._has_changes()):
+        if blocks == self._saved and not (self._write_failure or self._has_changes()):
             return True
         logs = [each for each in self._logs.values() if each.changed]
         try:
@@ -172,8 +180,6 @@ class Store(Hooks):
                 for each in logs:
                     each.write()
                 self._write_letters()
-                if also:
-                    also()
         except DiskFullError as error:
             self._note_room(str(error))
             return False
