@@ -97,8 +97,8 @@ def _version(launcher: Launcher, flag: str) -> str | None:
         )
     except (OSError, subprocess.TimeoutExpired):
         return None
-    # Lua 5.1 answers on stderr. The first release of a Java is a bare number. MicroPython may give a
-    # commit, and then names its compiler's version.
+    # Lua 5.1 answers on stderr. The first release of a Java is a bare number. MicroPython may give
+    # a commit, and then names its compiler's version.
     said = answer.stdout or (answer.stderr if answer.returncode == 0 else "")
     found = re.search(r"\d+\.\d+\.\d+|(?<=javac )\d+|(?<=MicroPython )\w{7,}", said)
     return found and found[0]
