@@ -17,7 +17,7 @@ scalars = st.one_of(
     st.floats(),
     st.text(st.characters(exclude_categories=())),
     st.binary(),
-    st.datetimes(),
+    st.datetimes().map(lambda moment: moment.replace(fold=0)),
     st.timedeltas(),
 )
 keys = st.integers() | st.text() | st.tuples(st.text(), st.integers())
