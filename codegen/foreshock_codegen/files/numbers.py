@@ -10,12 +10,12 @@ _PLAIN = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?")
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<group>[., '])\d{3}(?:(?P=group)\d{3})*(?:[.,]\d+)?")
 _FULL_WIDTH = {code + 0xFEE0: code for code in b"+,-.0123456789"}
-_TYPOGRAPHY = str.maketrans("\u2212\u2013\xa0\u202f\u2009\u2019", "--   '") | _FULL_WIDTH
+TYPOGRAPHY = str.maketrans("\u2212\u2013\xa0\u202f\u2009\u2019", "--   '") | _FULL_WIDTH
 
 
 def parse_number(text: str, *, decimal_marks: str, group_marks: str = "") -> float:
     """A finite number. The marks say how to read `1,234` and `1.234`; other forms need no help."""
-    plain = text if text.isascii() else text.translate(_TYPOGRAPHY)
+    plain = text if text.isascii() else text.translate(TYPOGRAPHY)
     if (ambiguous := _AMBIGUOUS.fullmatch(plain)) and ambiguous[1] not in decimal_marks:
         whole = plain.replace(ambiguous[1], "")
         if ambiguous[1] in group_marks:
@@ -33,7 +33,7 @@ def parse_number(text: str, *, decimal_marks: str, group_marks: str = "") -> flo
 
 def proven_decimal_mark(text: str) -> str:
     """The decimal mark that this cell is evidence of: `,` for `1,5`, but none for `1,500`."""
-    plain = text.translate(_TYPOGRAPHY)
+    plain = text.translate(TYPOGRAPHY)
     if _AMBIGUOUS.fullmatch(plain):
         return ""
     ungrouped = _without_groups(plain) or ""

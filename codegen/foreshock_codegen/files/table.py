@@ -189,7 +189,7 @@ def _data(
 ) -> Iterator[_Record]:
     """The records without the repeats of the header, and without comments."""
     for line, cells in records:
-        if cells == headings or _is_comment(cells, headings):
+        if cells == headings or is_comment(cells, headings):
             continue
         if len(cells) > len(headings):
             remedy = f"Head every column, and quote cells that hold {show(separator)}."
@@ -200,7 +200,7 @@ def _data(
         yield line, cells
 
 
-def _is_comment(cells: Sequence[str], headings: Sequence[str]) -> bool:
+def is_comment(cells: Sequence[str], headings: Sequence[str]) -> bool:
     """`#7,1.5,2.5` is a row whose id is `#7`."""
     is_alone = len(cells) == 1 < len(headings)
     return cells[0].startswith("# ") or (is_alone and cells[0].startswith(("#", "```")))

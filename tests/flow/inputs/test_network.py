@@ -79,6 +79,15 @@ def test_polls_are_conditional_even_after_a_restart():
     assert asked[2].headers["If-Modified-Since"] == DATE
 
 
+def test_a_new_url_is_fetched_without_waiting_for_the_next_poll():
+    with web(reply()) as (url, asked):
+        with Rig(http(url + "/old", seconds=60)) as rig:
+            rig.until(lambda: rig.out)
+            rig.engine.swap(Rig(http(url + "/new", seconds=60)).graph)
+            rig.until(lambda: len(rig.out) == 2)
+        assert [request.path for request in asked] == ["/old", "/new"]
+
+
 def test_passing_faults_are_retried():
     cut = reply(body=b"half", Content_Length=100)
     good = reply(body=gzip.compress(b"whole"), Content_Encoding="gzip")

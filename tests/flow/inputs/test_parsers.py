@@ -68,6 +68,12 @@ def test_csv_by_line_with_restarts_equals_csv_whole():
     assert seen == expected
 
 
+@pytest.mark.parametrize("top", [["Report,,", ",,"], ["sep=,"], ["# made, by hand"]])
+def test_csv_as_a_spreadsheet_saves_it(top):
+    rig = feed([*top, "a,b,c", "\u22121.5,NaN,x", ",,"], {"kind": "csv"})
+    assert (rig.out, rig.errors) == ([{"a": -1.5, "b": None, "c": "x"}], [])
+
+
 def test_csv_says_what_it_cannot_read():
     assert "ambiguous" in feed(["a;b", "1.234;x"], {"kind": "csv"}).errors[0]
     assert "not closed" in feed(["a,b", '1,"x'], {"kind": "csv"}).errors[0]

@@ -16,9 +16,9 @@ from foreshock_codegen.errors import InputError
 from foreshock_codegen.files import Row, Settings
 from foreshock_codegen.files.headers import are_units
 from foreshock_codegen.files.lines import Lines
-from foreshock_codegen.files.numbers import parse_number, proven_decimal_mark
+from foreshock_codegen.files.numbers import TYPOGRAPHY, parse_number, proven_decimal_mark
 from foreshock_codegen.files.rows import Column, Layout
-from foreshock_codegen.files.table import HEADER_WITHIN_LINES, Table
+from foreshock_codegen.files.table import HEADER_WITHIN_LINES, Table, is_comment
 from foreshock_codegen.files.wording import show
 
 MAX_LINES_IN_A_ROW = 100
@@ -26,6 +26,7 @@ MAX_STREAMS = 1000
 
 Record = dict[str, Any]
 
+_PADDING = ",;\t| "  # What a spreadsheet leaves of empty cells.
 # No leading zeros and no more digits than a float keeps: those are ids.
 _WHOLE = re.compile(r"-?(?:0|[1-9][0-9]{0,14})")
 _DECIMAL = re.compile(r"[+-]?(?:0|[1-9][0-9]*)?[.,][0-9]+(?:[eE][+-]?[0-9]+)?|-?[0-9][eE][+-]\d+")
@@ -106,7 +107,7 @@ class Csv(Block):
 
     def _reader(self, stream: str) -> "_Reader":
         sheets = self.state.sheets
-        sheet = sheets[stream] = sheets.pop(stream, None) or Sheet()
+        sheet = sheets[stream] = sheets.pop(stream, Sheet())
         if len(sheets) > MAX_STREAMS:
             stalest = next(iter(sheets))
             del sheets[stalest]
@@ -131,11 +132,13 @@ class _Reader:
     def read(self, line: str) -> Record | None:
         sheet = self.sheet
         sheet.line += 1
+        if not sheet.open_row and not line.strip(_PADDING):
+            line = ""
         if not sheet.found or (not sheet.rows and self._follows_a_title(line)):
             self._seek_header(line)
             return None
         cells = self._cells(line.rstrip("\x1a"))
-        if not cells or cells == self._headings or cells[0].startswith("# "):
+        if not cells or cells == self._headings or is_comment(cells, self._headings):
             return None
         if not sheet.rows and are_units(cells):
             return None
@@ -159,8 +162,10 @@ class _Reader:
         sheet = self.sheet
         if sheet.found:
             sheet.head, sheet.found = [""] * len(sheet.head), False
-        is_comment = line.startswith("# ") and not self._params.columns
-        sheet.head.append("" if is_comment else line)
+        is_remark = line.startswith("# ") and not self._params.columns
+        if not line.lower().startswith("sep="):
+            line = line.rstrip(_PADDING)
+        sheet.head.append("" if is_remark else line)
         try:
             self._adopt(self._table(sheet.head))
         except InputError:
@@ -247,10 +252,11 @@ def _declared(row: Row, column: str, kind: str) -> Any:
 
 
 def _guessed(cell: str, mark: str) -> Any:
-    if _WHOLE.fullmatch(cell):
-        return int(cell)
-    if not _DECIMAL.fullmatch(cell):
-        return cell or None
-    if mark == "." and "," not in cell:
-        return number if math.isfinite(number := float(cell)) else cell
-    return parse_number(cell, decimal_marks=mark)
+    plain = cell if cell.isascii() else cell.translate(TYPOGRAPHY)
+    if _WHOLE.fullmatch(plain):
+        return int(plain)
+    if not _DECIMAL.fullmatch(plain):
+        return None if cell in ("", "NaN") else cell
+    if mark == "." and "," not in plain:
+        return number if math.isfinite(number := float(plain)) else cell
+    return parse_number(plain, decimal_marks=mark)

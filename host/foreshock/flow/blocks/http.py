@@ -48,6 +48,7 @@ class _HttpParams(Settings):
 class HttpState:
     conditions: dict[str, dict[str, str]] = field(default_factory=dict)  # Headers, by URL.
     not_before: float = 0.0  # As the server asked.
+    polled_url: str = ""
     last_poll: float | None = None
     pending: list[Packet[Any]] = field(default_factory=list)
 
@@ -128,6 +129,8 @@ class HttpPoll(_Http):
 
     def open(self) -> None:
         super().open()
+        if self.state.polled_url != self.params.url:
+            self.state.polled_url, self.state.last_poll = self.params.url, None
         self._await_next()
 
     def poll(self) -> None:
