@@ -31,13 +31,21 @@ def run(
     out: Annotated[
         Path, typer.Option("--out", "-o", help="For the pictures of monitors.")
     ] = OUT_FOLDER / "flow",
+    metrics: Annotated[
+        str | None, typer.Option(metavar="[HOST:]PORT", help="Serve Prometheus metrics.")
+    ] = None,
+    forget_edits: Annotated[
+        bool, typer.Option("--forget-edits", help="Run the file as it is, without stored edits.")
+    ] = False,
 ) -> None:
     """Run a flow until its sources end, or until Ctrl-C."""
     from foreshock.flow.runner import Runner
     from foreshock.flow.screen import Screen
 
     logging.getLogger("foreshock.flow").setLevel(logging.INFO)
-    with Runner(file, resources=[Screen(sys.stdout, out)]) as runner:
+    with Runner(
+        file, resources=[Screen(sys.stdout, out)], forget_edits=forget_edits, metrics=metrics
+    ) as runner:
         runner.run()
 
 
@@ -81,7 +89,7 @@ def show(
     from foreshock.cli.flow_show import look_at, print_table
     from foreshock.flow.editing.forms import to_mermaid, to_script, to_toml
 
-    view = look_at(file)
+    view = look_at(file, with_rates=form not in (Form.script, Form.toml))
     if not view.running:
         flow.check(view.spec, file=file)
     match form:
@@ -123,3 +131,33 @@ def new_block(
     block, test = scaffold.new_block(name, folder)
     use = f'plugins = ["{block.name}"] at the top of the flow, and kind = "{name}"'
     print_rows([("Block", str(block)), ("Test", f"pytest {test}"), ("Use", use)])
+
+
+@app.command()
+def dead_letters(
+    file: FlowArgument,
+    ids: Annotated[list[int] | None, typer.Argument(help="Only these letters.")] = None,
+    block: Annotated[str | None, typer.Option(help="Only this block's letters.")] = None,
+    replay: Annotated[bool, typer.Option("--replay", help="Send them in again.")] = False,
+    discard: Annotated[bool, typer.Option("--discard", help="Drop them for good.")] = False,
+) -> None:
+    """List the packets that made a block fail, whether or not the flow is running."""
+    from foreshock.cli.flow_show import print_letters
+    from foreshock.flow.editing.forms import read_flow
+    from foreshock.flow.store.database import Database
+    from foreshock.flow.store.dead_letters import DeadLetters
+    from foreshock.replay.wording import count
+
+    if replay and discard:
+        raise InputError("give either --replay or --discard")
+    if (faults := read_flow(file).faults) is None:
+        raise InputError("keeps no dead letters", file=file, remedy="Give it a [faults] table.")
+    with Database(faults.store_path(file), visitor=True) as database:
+        letters, chosen = DeadLetters(database), (ids or (), block)
+        if replay:
+            marked = count(letters.replay(*chosen), "letter")
+            typer.echo(f"{marked} will be replayed now, or when the flow next runs.")
+        elif discard:
+            typer.echo(f"Discarded {count(letters.discard(*chosen), 'letter')}.")
+        else:
+            print_letters(letters.find(*chosen))

@@ -18,9 +18,10 @@ from foreshock.flow.editing.control import NotRunningError, ask
 from foreshock.flow.editing.forms import from_script, read_flow
 from foreshock.flow.editing.values import write_pairs, write_value
 from foreshock.flow.packet import type_name
+from foreshock.flow.store.dead_letters import StoredLetter
 from foreshock_codegen.errors import ForeshockError, InputError
 
-_RATE_WINDOW_S = 0.5
+_RATE_WINDOW_S = 1.0
 _LATEST_EDITS = 10
 _WIDEST_CELL = 100
 
@@ -44,10 +45,12 @@ class View:
         }
 
 
-def look_at(file: Path) -> View:
+def look_at(file: Path, *, with_rates: bool) -> View:
     """The flow as it runs, with rates from two looks a moment apart; or else as its file has it."""
     try:
         first = ask(file, {"do": "show"})
+        if not with_rates:
+            return View(from_script(first["flow"]), running=True)
         time.sleep(_RATE_WINDOW_S)
         last = ask(file, {"do": "show"})
     except NotRunningError:
@@ -98,6 +101,20 @@ def print_kinds(registry: Registry, names: list[str]) -> None:
         rows += [("  set", _parameter(*item)) for item in signature.params.model_fields.items()]
         print_rows(rows)
         stdout.print()
+
+
+def print_letters(letters: list[StoredLetter]) -> None:
+    if not letters:
+        stdout.print("No dead letters.")
+        return
+    print_rows(map(_letter_row, letters), ("Id", "Time", "Block", "Replay", "Error", "Packet"))
+
+
+def _letter_row(letter: StoredLetter) -> tuple[str, ...]:
+    replayable = letter.pin is not None and letter.packet is not None
+    replay = "waiting" if letter.replay else "possible" if replayable else "impossible"
+    when = brief_time(round(letter.time))
+    return str(letter.id), when, letter.block, replay, letter.error, _clipped(letter.preview)
 
 
 def _figures(view: View, name: str) -> list[str]:

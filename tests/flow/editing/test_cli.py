@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 from foreshock.cli.flow import app
 from foreshock.flow.editing.control import NotRunningError, ask, socket_path
+from foreshock.flow.runner import Runner
 from foreshock_codegen.errors import InputError
 from tests.flow.editing.rig import until, write_flow
 from tests.support import FORESHOCK
@@ -89,3 +90,20 @@ def test_a_broken_plug_in_is_located(tmp_path):
     (tmp_path / "a.flow").write_text('set plugins=["mine.py"]; add a timer')
     with pytest.raises(InputError, match=r"mine\.py: line 2: .*ZeroDivisionError"):
         flow("check", tmp_path / "a.flow")
+
+
+def test_an_edit_outlasts_a_kill_and_mends_a_dead_letter(tmp_path):
+    file = write_flow(
+        tmp_path,
+        """set faults={}
+        add beat timer seconds=1000; add share map value="1 / tick"; add shown text_monitor
+        connect beat -> share -> shown""",
+    )
+    with running(file):
+        until(lambda: "{'tick': 0" in flow("dead-letters", file))
+        flow("edit", file, 'set share value="tick + 41"')
+    assert flow("dead-letters", file, "--replay").startswith("1 letter will")
+    with Runner(file) as runner:
+        runner.step()
+        assert runner.engine.blocks["shown"].view() == "41"
+    assert flow("dead-letters", file) == "No dead letters.\n"

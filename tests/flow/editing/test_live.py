@@ -15,6 +15,7 @@ add chain hash_chain
 add rewire edit commands="add b${n} same; connect chain -> b${n}" revert_after_s=60
 connect numbers -> chain
 """
+MISSPELT_WIRE = 'wires = ["a -> typo"]\n[blocks.a]\nkind = "timer"'
 
 
 @pytest.fixture(autouse=True)
@@ -71,7 +72,7 @@ def test_a_saved_file_applies_and_keeps_the_branches_of_blocks(runner, tmp_path)
     assert [entry.origin for entry in runner.editor.history.entries] == ["block rewire", "file"]
 
 
-@pytest.mark.parametrize("broken", ["", "wires = [", '[blocks.a]\nkind = "nothing"', None])
+@pytest.mark.parametrize("broken", ["", "wires = [", MISSPELT_WIRE, None])
 def test_a_broken_save_is_reported_once_and_ignored(runner, tmp_path, caplog, broken):
     file, spec = tmp_path / "flow.toml", runner.editor.spec
     file.unlink() if broken is None else file.write_text(broken)
@@ -101,3 +102,22 @@ def test_each_branch_reverts_in_its_own_time(runner, caplog):
 def test_a_flow_runs_only_once_at_a_time(runner, tmp_path):
     with pytest.raises(ForeshockError, match="running already"), Runner(tmp_path / "flow.toml"):
         pass
+
+
+def test_a_restart_resumes_edits_reverts_and_a_file_changed_meanwhile(tmp_path):
+    clock, durable = VirtualClock(0), FLOW + "set faults={}\n"
+    with Runner(file := write_flow(tmp_path, durable), clock) as runner:
+        trigger(runner, 1)
+        runner.editor.edit("add mine same", "test")
+        with pytest.raises(InputError, match="faults cannot change"):
+            runner.editor.edit("set faults=()", "test")
+        runner.store.checkpoint(runner.engine)
+    write_flow(tmp_path, durable + "remove rewire")
+    with Runner(file, clock) as runner:
+        assert runner.engine.blocks.keys() == {"numbers", "chain", "b1", "mine"}
+        clock.advance(60)
+        runner.step()
+        runner.editor.undo()
+        assert runner.engine.blocks.keys() == {"numbers", "chain", "rewire", "mine"}
+    with Runner(file, clock, forget_edits=True) as runner:
+        assert runner.engine.blocks.keys() == {"numbers", "chain"}

@@ -1,6 +1,7 @@
 """Applies batches to a running flow, remembers them, and takes them back."""
 
 import logging
+import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from foreshock_codegen.errors import ForeshockError, InputError
 
 log = logging.getLogger("foreshock.flow")
 
-_FIXED_WHILE_RUNNING = ("faults", "cluster", "metrics")
+_FIXED_WHILE_RUNNING = ("faults", "cluster")
 _REVERT_AGAIN_S = 60.0
 
 
@@ -37,12 +38,11 @@ class Editor:
     ) -> None:
         self.history = history
         self.spec = from_script(history.running)
-        self.revision = 0  # Grows whenever `history` changes.
         self._swap = swap
         self._clock = clock
         self._registry = registry or Registry()
         self._file = file
-        self.next_revert = self._earliest_revert()
+        self._schedule()
 
     def edit(self, text: str, origin: str) -> Entry | None:
         """Apply a batch. None if it leaves the flow as it was."""
@@ -51,15 +51,16 @@ class Editor:
         delays = [command.after_s for command in commands if isinstance(command, Revert)]
         if entry and delays:
             entry.revert_at = entry.time + min(delays)
-            self._changed()
+            self._schedule()
         return entry
 
     def reload(self, filed: FlowSpec) -> Entry | None:
         """Apply what has changed in the file, keeping the edits that came from elsewhere."""
+        # Alone first, since the merge would pass over a wire to a misspelt block.
+        check(filed, self._registry, file=self._file)
         changes = difference(from_script(self.history.filed), filed)
         entry = self._become(merge(self.spec, changes), "file")
         self.history.filed = to_script(filed)
-        self._changed()
         return entry
 
     def undo(self) -> Entry | None:
@@ -71,7 +72,7 @@ class Editor:
 
     def revert_due(self) -> None:
         now = self._clock.now()
-        if self.next_revert is None or now < self.next_revert:
+        if now < self._next_revert:
             return
         for entry in self.history.entries[::-1]:
             if entry.revert_at is not None and entry.revert_at <= now:
@@ -80,14 +81,14 @@ class Editor:
                 except ForeshockError as error:
                     log.warning("edit %d cannot be reverted yet: %s", entry.number, error)
                     entry.revert_at = now + _REVERT_AGAIN_S
-                    self._changed()
+                    self._schedule()
 
     def _take_back(self, entry: Entry, origin: str) -> Entry | None:
         reversal = self._become(merge(self.spec, parse(entry.reverse or "")), origin)
         entry.reverse = entry.revert_at = None
         if reversal:
             reversal.reverse = None
-        self._changed()
+        self._schedule()
         return reversal
 
     def _become(self, spec: FlowSpec, origin: str) -> Entry | None:
@@ -99,17 +100,12 @@ class Editor:
         self._swap(check(spec, self._registry, file=self._file))
         self.spec, self.history.running = spec, running
         entry = self.history.record(self._clock.now(), origin, script(changes), reverse)
-        self._changed()
         log.info("edit %d (%s): %s", entry.number, origin, "; ".join(map(str, changes)))
         return entry
 
-    def _changed(self) -> None:
-        self.revision += 1
-        self.next_revert = self._earliest_revert()
-
-    def _earliest_revert(self) -> float | None:
+    def _schedule(self) -> None:
         times = (entry.revert_at for entry in self.history.entries)
-        return min((time for time in times if time is not None), default=None)
+        self._next_revert = min((time for time in times if time is not None), default=math.inf)
 
 
 def resume(filed: FlowSpec, stored: str | None, now: float) -> History:
@@ -128,6 +124,6 @@ def resume(filed: FlowSpec, stored: str | None, now: float) -> History:
 
 def _require_same(before: FlowSpec, after: FlowSpec, keys: Sequence[str]) -> None:
     for key in keys:
-        if before.model_dump(include={key}) != after.model_dump(include={key}):
+        if getattr(before, key) != getattr(after, key):
             remedy = "Change it in the file, and start the flow again."
             raise InputError(f"{key} cannot change while the flow runs", remedy=remedy)
