@@ -32,6 +32,7 @@ def connect(where: str, setting: str = "--dask") -> Iterator[Any]:
     """
     check_where(where, setting)
     distributed = import_extra("distributed", "dask", setting)
+    logging.getLogger("distributed").setLevel(logging.ERROR)  # It reports every connection.
     with ExitStack() as stack:
         cluster = where if ":" in where else stack.enter_context(_local_cluster(distributed, where))
         try:
