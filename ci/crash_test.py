@@ -44,9 +44,8 @@ _LONGEST_LIFE = 0.25  # Of the undisturbed run's duration.
 
 # Each run is forked with its imports done, so that the kills land in the flow's own work.
 _processes = multiprocessing.get_context("forkserver")
-_processes.set_forkserver_preload(
-    ["ci.crash_test", *(BUILT_IN[kind].partition(":")[0] for kind in _KINDS)]
-)
+PRELOADED = [Runner.__module__, *(BUILT_IN[kind].partition(":")[0] for kind in _KINDS)]
+_processes.set_forkserver_preload(PRELOADED)
 
 
 def run_flow(file: Path) -> None:

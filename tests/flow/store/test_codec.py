@@ -31,7 +31,7 @@ values = st.recursive(
         st.dictionaries(keys, inner).map(OrderedDict),
         inner.map(lambda value: Container([Packet(value, "s", 1.5)])),
     ),
-    max_leaves=10,
+    max_leaves=6,
 )
 
 

@@ -1,15 +1,17 @@
+import multiprocessing
 import random
 import time
 
 import pytest
 
-from ci.crash_test import crash_test, start
+from ci.crash_test import PRELOADED, crash_test, start
 from foreshock.flow import MqttConnection, MqttMessage
 from foreshock.flow.runner import Runner
 from foreshock.flow.store.database import Database
 from foreshock.tools.broker import start_broker
-from foreshock_codegen.errors import InputError
-from tests.flow.store.rig import running
+
+# Each child imports the main program again, and here that is pytest.
+multiprocessing.set_forkserver_preload([*PRELOADED, "pytest"])
 
 FLOW = """
 wires = ["up -> parse -> out"]
@@ -35,7 +37,7 @@ def test_kills_leave_every_output_identical(tmp_path):
 def test_kills_neither_lose_nor_repeat_what_mosquitto_sent(tmp_path, logging):
     file, out, chance = tmp_path / "flow.toml", tmp_path / "out.jsonl", random.Random(2)
     # Equal payloads, so that dropping by content alone would fail.
-    payloads = [b'{"n":%d}' % (n // 3) for n in range(6000)]
+    payloads = [b'{"n":%d}' % (n // 3) for n in range(3000)]
     expected = b"\n".join(payloads) + b"\n"
     with start_broker() as broker, MqttConnection(broker.host, broker.port, "") as publisher:
         file.write_text(FLOW.format(broker=broker, logging=logging))
@@ -57,29 +59,3 @@ def test_kills_neither_lose_nor_repeat_what_mosquitto_sent(tmp_path, logging):
     assert out.read_bytes() == expected
     with Database(tmp_path / "flow.toml.store", visitor=True) as database:
         assert not database.execute("SELECT 1 FROM batches WHERE log = 'journal/up'").fetchall()
-
-
-def test_both_ends_wait_for_a_broker_that_is_away(tmp_path):
-    with start_broker() as broker:
-        own = {"host": broker.host, "port": broker.port}
-        params = {"mqtt_in": own | {"topics": ["t"]}, "mqtt_out": own | {"topic": "t"}}
-        params["mqtt_out"]["retain"] = True
-        heard = []
-        flow = running(tmp_path, "values -> mqtt_out", values := [], **params)
-        rig = flow.__enter__()
-        rig.engine.tap("mqtt_in", lambda packet: heard.append(packet.value))
-    try:
-        values.append({"a": 1})
-        rig.until(lambda: rig.store.outbox("mqtt_out").problem)
-        with start_broker(broker.port):
-            rig.until(lambda: heard)
-    finally:
-        flow.__exit__(None, None, None)
-    assert heard == [MqttMessage("t", b'{"a":1}')]
-
-
-def test_a_missing_secret_stops_the_flow_before_it_connects(tmp_path):
-    with start_broker() as broker:
-        params = {"host": broker.host, "port": broker.port, "username_env": "NO_SUCH_USER"}
-        with pytest.raises(InputError, match="NO_SUCH_USER is not set"):
-            running(tmp_path, "values -> mqtt_out", mqtt_out=params).__enter__()

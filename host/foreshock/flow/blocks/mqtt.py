@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
+from itertools import groupby, starmap
+from operator import itemgetter
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
@@ -61,8 +63,8 @@ class MqttIn(MqttSource):
         if self._intake is None:
             super().poll()
             return
-        for topic, payload in self._intake.take(self.context.room):
-            self.messages.emit(MqttMessage(topic, payload), stream=topic)
+        for topic, pairs in groupby(self._intake.take(self.context.room), itemgetter(0)):
+            self.messages.emit_many(starmap(MqttMessage, pairs), stream=topic)
 
     def after_checkpoint(self) -> None:
         if self._intake:

@@ -19,7 +19,10 @@ from foreshock_codegen.errors import InputError
 _BAD_PACKET = {400, 410, 413, 415, 422}
 _SHORT_BYTES = 1 << 16
 _LONGEST_RETRY_AFTER = 3600.0
-_CONTENT_TYPES = {bytes: "application/octet-stream", str: "text/plain; charset=utf-8"}
+_CONTENT_TYPES: dict[type, str] = {
+    bytes: "application/octet-stream",
+    str: "text/plain; charset=utf-8",
+}
 
 
 class WebhookParams(SinkParams):
