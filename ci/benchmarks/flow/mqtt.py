@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
@@ -63,7 +64,7 @@ def _flow(broker: Broker, qos: int, folder: Path) -> Iterator[tuple[Pump, list[b
 
 @contextmanager
 def _paho(broker: Broker, qos: int) -> Iterator[tuple[Pump, list[bytes]]]:
-    payloads: list[bytes] = []
+    payloads: list[Any] = []
     client = Client(CallbackAPIVersion.VERSION2)
     client.on_message = lambda _client, _data, message: payloads.append(message.payload)
     client.connect(broker.host, broker.port)

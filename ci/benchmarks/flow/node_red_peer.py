@@ -1,4 +1,4 @@
-"""The workload in Node-RED, which npm puts into the cache. It serves nothing and reports to none."""
+"""The workload in Node-RED, from npm into the cache. It serves nothing and sends no telemetry."""
 
 import json
 import os

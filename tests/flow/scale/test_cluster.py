@@ -16,7 +16,7 @@ from tests.support import foreshock
 PLUG_IN = str(Path(__file__).with_name("plug_in.py"))
 WINDOW = {"kind": "window", "key": "key", "aggregates": {"n": "count()", "sum": "sum(value)"}}
 BLOCKS = {
-    "map": {"kind": "map", "fields": {"inverse": "1 / value"}},
+    "map": {"kind": "map", "fields": {"inverse": "1 / (value - 13)"}},
     "tumbling": WINDOW | {"time": "time", "size": 10, "packets": True},
     "sliding": WINDOW | {"time": "time", "size": 10, "slide": 4, "lateness": 1},
     "session": WINDOW | {"time": "time", "gap": 2},
@@ -104,7 +104,7 @@ def test_results_and_their_order_survive_the_death_of_workers(client, tmp_path, 
     assert "late" in dict(expected["session"])
     assert not any(each.restarts for each in spread.metrics().blocks.values())
     assert rejected(spread) == rejected(alone)
-    assert rejected(alone)["map"] and rejected(alone)["totals"]  # noqa: PT018
+    assert rejected(alone)["map"] == rejected(alone)["totals"] > 0
     assert not (tmp_path / "kill-totals").exists()
     assert "off the cluster" not in caplog.text
 
@@ -117,8 +117,8 @@ def test_the_work_is_done_in_other_processes(client):
 
 def test_windows_by_zone(client, caplog):
     zones = {
-        "north": {"shape": "circle", "lat": 1, "lon": 0, "radius_km": 100},
-        "south": {"shape": "circle", "lat": -1, "lon": 0, "radius_km": 100},
+        "north": {"centre": {"lat": 1, "lon": 0}, "radius_km": 100},
+        "south": {"centre": {"lat": -1, "lon": 0}, "radius_km": 100},
     }
     blocks = {
         "route": {"kind": "zone_router", "zones": zones},

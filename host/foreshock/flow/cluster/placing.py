@@ -4,6 +4,7 @@ import pickle
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from functools import cache, partialmethod
+from typing import cast
 
 from foreshock import cluster
 from foreshock.flow.block import Block, Signature
@@ -22,7 +23,7 @@ from foreshock_codegen.extras import import_extra
 def spread_chosen(blocks: Mapping[str, Placement], spec: ClusterSpec) -> dict[str, Placement]:
     """The name of a sub-graph chooses every block in it."""
     cluster.check_where(spec.where, SETTING)
-    spread = {}
+    spread: dict[str, Placement] = {}
     for chosen in spec.blocks:
         names = [name for name in blocks if f"{name}/".startswith(f"{chosen}/")]
         if not names:
@@ -38,7 +39,7 @@ def _spread(name: str, placement: Placement, spec: ClusterSpec) -> Placement:
         raise InputError(f"{name!r} cannot run on a cluster: {obstacle}", remedy=remedy)
     import_extra("distributed", "dask", "[cluster]")
     plug_in_sources()  # While the files are still as the engine loaded them.
-    kind = _spread_kind(placement.kind, spec.model_copy(update={"blocks": ()}))
+    kind = _spread_kind(cast(type, placement.kind), spec.model_copy(update={"blocks": ()}))
     inputs = {
         pin: replace(declared, method=_method(placement.kind, pin), batch=True)
         for pin, declared in placement.signature.inputs.items()

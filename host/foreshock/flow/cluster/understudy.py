@@ -84,7 +84,8 @@ class Understudy:
     def kept(role: Role, now: float) -> "Understudy":
         """A block without state stays open, since opening it may be the costly part."""
         kept: dict[str, Understudy] = vars(_thread).setdefault("kept", {})
-        understudy = kept[role.serial] = kept.pop(role.serial, None) or Understudy(role, now)
+        understudy = kept.pop(role.serial) if role.serial in kept else Understudy(role, now)
+        kept[role.serial] = understudy
         if len(kept) > _MOST_KEPT:
             kept.pop(next(iter(kept))).block.close()
         object.__setattr__(understudy.block.context, "clock", VirtualClock(now))
@@ -101,6 +102,9 @@ class Understudy:
         if isinstance(error, HomeboundError):
             raise error
         self._deeds.append((None, value, error, None))
+
+    def report(self, error: Exception) -> str:
+        _needs_engine()
 
     def allowance(self) -> int:
         _needs_engine()
