@@ -61,7 +61,7 @@ class Map(Block):
             first: columns.Column = Formula(params.value)
         else:
             first = Formula("it", _copies) if params.keep else columns.records((), ())
-        self._formulas = [first, *map(Formula, params.fields.values())]
+        self._formulas: list[columns.Column] = [first, *map(Formula, params.fields.values())]
 
     @receives(object, pin="in", batch=True)
     def take(self, batch: Batch[Any]) -> None:

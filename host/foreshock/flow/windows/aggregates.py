@@ -97,7 +97,10 @@ class Folder:
     def merge(self, cell: Cell, other: Cell) -> None:
         cell[0] += other[0]
         for slot, each in enumerate(self._aggregates, 1):
-            cell[slot] = (operator.iadd if each.gathers else each.add)(cell[slot], other[slot])
+            if each.gathers:
+                cell[slot] += other[slot]
+            else:
+                cell[slot] = each.add(cell[slot], other[slot])
 
     def finish(self, cell: Cell) -> dict[str, Any]:
         return {name: self._total(cell, slot) for name, slot in self._slots.items()}
