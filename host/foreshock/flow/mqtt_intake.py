@@ -4,11 +4,9 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
-from paho.mqtt.client import MQTTMessage
-
 from foreshock.flow.context import Context
 from foreshock.flow.mqtt_endpoint import Endpoint
-from foreshock.flow.mqtt_receiver import KEEPALIVE_SECONDS, MqttReceiver
+from foreshock.flow.mqtt_receiver import KEEPALIVE_SECONDS, Arrival, MqttReceiver
 from foreshock.flow.store.receipts import Receipts
 from foreshock.flow.store.store import store_of
 
@@ -70,7 +68,7 @@ class MqttIntake:
         if messages or receiver.failed:
             self._context.wake()  # To come back for the rest, which a socket may no longer show.
         if self._receipts is None:
-            return [[message.topic, bytes(message.payload)] for message in messages]
+            return [[topic, payload] for topic, payload, _, _ in messages]
         self._follow_session(self._receipts)
         return self._new_ones(messages, self._receipts)
 
@@ -87,13 +85,12 @@ class MqttIntake:
         if self._receiver.subscribed:
             self._session.mark = self._filters
 
-    def _new_ones(self, messages: list[MQTTMessage], receipts: Receipts) -> list[list[Any]]:
+    def _new_ones(self, messages: list[Arrival], receipts: Receipts) -> list[list[Any]]:
         pairs = []
-        for message in messages:
-            topic, payload = message.topic, bytes(message.payload)
-            if message.qos:
-                self._unacknowledged.append(message.mid)
-                if not receipts.is_new(message.mid, message.dup, topic, payload):
+        for topic, payload, packet_id, redelivered in messages:
+            if packet_id:
+                self._unacknowledged.append(packet_id)
+                if not receipts.is_new(packet_id, redelivered, topic, payload):
                     continue
             pairs.append([topic, payload])
         return pairs

@@ -14,6 +14,8 @@ from foreshock.flow.mqtt import disable_nagle
 KEEPALIVE_SECONDS = 60
 _READS_PER_PACKET = 2  # paho gives up on a large packet after 100 pieces, and must be asked again.
 
+Arrival = tuple[str, bytes, int, bool]  # Topic, payload, packet id (0 at QoS 0) and DUP flag.
+
 
 class MqttReceiver:
     """Lasts for one connection: when that fails, `check` raises and the block makes another."""
@@ -29,7 +31,7 @@ class MqttReceiver:
         self.new_session = False  # The broker knew nothing of us.
         self.subscribed = False
         self._wanted, self._held = wanted, held
-        self._inbox: list[paho.MQTTMessage] = []
+        self._inbox: list[Arrival] = []
         self._problem: str | None = None
         self._closed = False
         self._handover = threading.Lock()
@@ -43,7 +45,7 @@ class MqttReceiver:
         client.on_socket_open = disable_nagle
         client.on_connect = self._on_connect
         client.on_subscribe = self._on_subscribe
-        client.on_message = lambda _client, _data, message: self._inbox.append(message)
+        client.on_message = self._on_message
 
     def connect(self, host: str, port: int, wake: Callable[[], object]) -> None:
         """Looking the name up and shaking hands may take seconds, so a thread does that much."""
@@ -51,7 +53,7 @@ class MqttReceiver:
         self.client.connect_async(host, port, KEEPALIVE_SECONDS)
         threading.Thread(target=self._dial, args=(wake,), daemon=True).start()
 
-    def receive(self, limit: int) -> list[paho.MQTTMessage]:
+    def receive(self, limit: int) -> list[Arrival]:
         if self.socket is None:
             return []
         client, inbox, misses = self.client, self._inbox, 0
@@ -102,6 +104,10 @@ class MqttReceiver:
                 wake()
             elif stream is not None:
                 stream.close()
+
+    def _on_message(self, _client: Any, _data: Any, message: paho.MQTTMessage) -> None:
+        """Each of paho's messages carries a lock and more, too heavy to keep by the thousand."""
+        self._inbox.append((message.topic, bytes(message.payload), message.mid, message.dup))
 
     def _on_connect(self, _client: Any, _data: Any, flags: Any, code: ReasonCode, _: Any) -> None:
         if code.is_failure:
