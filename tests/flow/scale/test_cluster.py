@@ -121,7 +121,7 @@ def test_windows_by_zone(client, caplog):
         "south": {"centre": {"lat": -1, "lon": 0}, "radius_km": 100},
     }
     blocks = {
-        "route": {"kind": "zone_router", "zones": zones},
+        "route": {"kind": "zone_router", "zones": zones, "split": True},
         "count": WINDOW | {"key": "zone", "time": "time", "size": 10},
     }
     wires = ["feed -> route", "route.inside -> count"]
