@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from foreshock.clock import Clock
-from foreshock.flow.block import Block, Unavailable
+from foreshock.flow.block import AsInput, Block, Unavailable
 from foreshock.flow.graph import Graph
 from foreshock.flow.hooks import Hooks
 from foreshock.flow.metrics import FlowMetrics
 from foreshock.flow.node import Node
 from foreshock.flow.outbox import Link
-from foreshock.flow.packet import Batch, Packet, accepts, union_members
+from foreshock.flow.packet import Batch, Packet, accepts
 from foreshock.flow.pins import Pin, Wire
 from foreshock.flow.snapshot import Snapshot, capture, last_mark, restore_all
 from foreshock.flow.supervisor import Surroundings
@@ -48,7 +48,7 @@ class Engine:
         self._nodes = {name: Node(name, each, self._world) for name, each in graph.blocks.items()}
         restore_all(self._nodes, saved)
         self._links: dict[Wire, Link] = {}
-        self._taps: list[tuple[str | None, type[Any], Callable[[Batch[Any]], None]]] = []
+        self._taps: list[tuple[str | None, type[Any], bool, Callable[[Batch[Any]], None]]] = []
         self._edits: list[tuple[str, str]] = []
         self._running = self._busy = False
         self._started = self._latest = clock.now()
@@ -192,12 +192,14 @@ class Engine:
         A callback must not call back into the engine.
         """
         self.graph.find_pins(pin, "output")
-        self._taps.append((pin, object, partial(self._show, object, ends, callback)))
+        self._taps.append((pin, object, True, partial(self._show, object, ends, callback)))
         self._attach_taps()
 
-    def tap_type(self, kind: type[T], callback: Callable[[Packet[T]], object]) -> None:
-        """Watch every output pin declared to carry a `kind`, even as one member of a union."""
-        self._taps.append((None, kind, partial(self._show, kind, False, callback)))
+    def tap_type(
+        self, kind: type[T], callback: Callable[[Packet[T]], object], *, passed_on: bool = True
+    ) -> None:
+        """Watch every output pin that carries a `kind`; `AsInput` pins only if `passed_on`."""
+        self._taps.append((None, kind, passed_on, partial(self._show, kind, False, callback)))
         self._attach_taps()
 
     def metrics(self) -> FlowMetrics:
@@ -241,10 +243,11 @@ class Engine:
         }
         for outlet in outlets.values():
             outlet.taps = []
-        for where, kind, show in self._taps:
+        for where, kind, passed_on, show in self._taps:
             with suppress(InputError):  # An edit has removed the pin; another may bring it back.
                 for pin in self.graph.find_pins(where, "output") if where else outlets:
-                    members = union_members(outlets[pin].carries)
+                    wanted = passed_on or outlets[pin].carries is not AsInput
+                    members = self.graph.carried[pin] if wanted else ()
                     if where or any(accepts(kind, member) for member in members):
                         outlets[pin].taps.append(show)
 

@@ -17,7 +17,7 @@ from foreshock.flow.editing.editor import Editor, resume
 from foreshock.flow.editing.forms import from_script, read_flow
 from foreshock.flow.editing.watch import FileWatch
 from foreshock.flow.engine import Engine
-from foreshock.flow.graph import check
+from foreshock.flow.graph import Graph, check
 from foreshock.flow.prometheus import Exporter, serve
 from foreshock.flow.registry import Registry
 from foreshock.flow.store.store import Store
@@ -84,6 +84,7 @@ class Runner:
             self.editor = Editor(history, self.engine.swap, clock, self._registry, file)
             if store:
                 store.remember("history", lambda: self.editor.history.model_dump_json())
+                _warn_of_strays(store, graph)
             self._export_metrics(opened)
             self._opened = opened.pop_all()
         return self
@@ -144,6 +145,8 @@ class Runner:
     def _answer(self, request: Message) -> Message:
         match request:
             case {"do": "edit", "commands": str(commands)}:
+                if self.store:  # Frees what outboxes hold back, so that a sink may change kind.
+                    self.store.checkpoint(self.engine)
                 entry = self.editor.edit(commands, "command line")
             case {"do": "undo"}:
                 entry = self.editor.undo()
@@ -180,3 +183,10 @@ class Runner:
                 if signal.getsignal(ending) != signal.SIG_IGN:
                     restore.callback(signal.signal, ending, signal.signal(ending, stop))
             yield
+
+
+def _warn_of_strays(store: Store, graph: Graph) -> None:
+    for name, count in store.undelivered().items():
+        if name not in graph.blocks:
+            text = "%d packets wait for %r, which has left the flow. Add it again to deliver them"
+            log.warning(text, count, name)

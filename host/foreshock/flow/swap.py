@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Mapping
+from typing import Protocol, runtime_checkable
 
 from foreshock.flow.graph import Graph, Placement
 from foreshock.flow.node import Node
@@ -9,6 +10,16 @@ from foreshock.flow.packet import accepts
 from foreshock.flow.snapshot import capture, restore_state
 from foreshock.flow.supervisor import Surroundings
 from foreshock_codegen.errors import ForeshockError, InputError
+
+
+@runtime_checkable
+class Delivers(Protocol):
+    """A block with an outbox."""
+
+    def undelivered(self) -> int: ...
+
+    def is_failing(self) -> bool:
+        """Whether the latest attempt failed. Asked only while the block is open."""
 
 
 def swap_nodes(old: Mapping[str, Node], graph: Graph, world: Surroundings) -> dict[str, Node]:
@@ -19,6 +30,7 @@ def swap_nodes(old: Mapping[str, Node], graph: Graph, world: Surroundings) -> di
     }
     leaving = [node for name, node in old.items() if new.get(name) is not node]
     for node in leaving:
+        _check_undelivered(node, new.get(node.name))
         _check_waiting(node, new.get(node.name))
     _open_all([node for name, node in new.items() if old.get(name) is not node], old)
     # Nothing fails from here on. What leaving blocks hold goes out by the old wires.
@@ -40,6 +52,18 @@ def _is_same(node: Node | None, placement: Placement) -> bool:
     before, after = node.placement.params, placement.params
     # By repr too, since 1 == 1.0 == True.
     return node.placement.kind is placement.kind and before == after and repr(before) == repr(after)
+
+
+def _check_undelivered(node: Node, heir: Node | None) -> None:
+    """A sink whose destination answers may go, since its outbox empties by itself."""
+    sink = node.block
+    if not isinstance(sink, Delivers) or (heir and heir.placement.kind is node.placement.kind):
+        return
+    if (count := sink.undelivered()) and (not node.health.up or sink.is_failing()):
+        raise InputError(
+            f"{node.name!r} has {count} undelivered packets",
+            remedy="Keep it until they are through; `set` can point it elsewhere.",
+        )
 
 
 def _check_waiting(node: Node, heir: Node | None) -> None:

@@ -30,6 +30,7 @@ class SinkState:
     """Where the outbox of a flow with no store waits out a restart or an edit of the block."""
 
     identity: str = ""
+    kind: str = ""  # Of the sink that prepared `unsent`.
     sent: int = 0
     unsent: list[Any] = field(default_factory=list)
 
@@ -56,8 +57,26 @@ class Sink(Block):
         else:
             state.identity = state.identity or uuid.uuid4().hex
             self._outbox = Outbox(name, MemoryLog(state.sent, state.unsent), state.identity)
+        kind = type(self).__name__
+        earlier = store.log(f"kind/{name}").mark if store else state.kind
+        if earlier and earlier != kind and self._outbox.items:
+            raise InputError(
+                f"{name!r} has {len(self._outbox.items)} undelivered packets, "
+                f"which only a {earlier} sink can send",
+                remedy="Keep its kind until they are through; `set` can point it elsewhere.",
+            )
         self._outbox.attach(self.destination(), self)
+        state.kind = kind
+        if store:
+            store.log(f"kind/{name}").mark = kind
         self._look_later()
+
+    def undelivered(self) -> int:
+        store = store_of(self.context)
+        return len(store.outbox(self.context.name).items if store else self.state.unsent)
+
+    def is_failing(self) -> bool:
+        return self._outbox.problem is not None
 
     def post(self, batch: Batch[Any]) -> None:
         outbox, store = self._outbox, self._store

@@ -1,0 +1,58 @@
+"""What becomes of packets when a sink leaves or a flow ends."""
+
+import pytest
+
+from foreshock.flow.runner import Runner
+from foreshock_codegen.errors import InputError
+from tests.flow.editing.rig import until
+from tests.flow.store.rig import serve_site
+
+STORED = 'set faults={guarantee="exactly_once"}\n'
+
+
+@pytest.fixture
+def site():
+    with serve_site() as site:
+        site.status = lambda body: 503
+        yield site
+
+
+def write(folder, script):
+    (folder / "in").write_text('{"n":1}\n{"n":0}\n{"n":0}\n')
+    (file := folder / "f.flow").write_text(script)
+    return file
+
+
+def run(file):
+    with Runner(file) as runner:
+        runner.run()
+
+
+def into(sink, source="file path=in"):
+    return f"add s {source}; add j json; add o {sink}; connect s -> j -> o"
+
+
+@pytest.mark.parametrize("faults", [STORED, ""])
+def test_a_sink_with_a_backlog_stays_and_can_be_pointed_elsewhere(tmp_path, site, faults):
+    script = faults + into(f'webhook url="{site.url}"', "file path=in follow=true")
+    with Runner(write(tmp_path, script)) as runner, serve_site() as other:
+        until(lambda: runner.step() or len(site.seen) >= 2)
+        for edit in ("remove o", "replace o file_out path=o.jsonl"):
+            with pytest.raises(InputError, match=r"3 undelivered.*`set`"):
+                runner.editor.edit(edit, "test")
+        runner.editor.edit(f'set o url="{other.url}"', "test")
+        until(lambda: runner.step() or not runner.engine.blocks["o"].undelivered())
+        assert len(other.accepted) == 3
+        assert runner.editor.edit("replace o file_out path=o.jsonl", "test")
+
+
+def test_a_backlog_outlasts_changes_to_the_file_between_runs(tmp_path, site, caplog):
+    script = STORED + into(f'webhook url="{site.url}"')
+    run(write(tmp_path, script))
+    with pytest.raises(InputError, match="3 undelivered"):
+        run(write(tmp_path, STORED + into("file_out path=o.jsonl")))
+    run(write(tmp_path, STORED + "add s file path=in"))
+    assert "3 packets wait for 'o', which has left" in caplog.text
+    site.status = lambda body: 200
+    run(write(tmp_path, script))
+    assert len(site.accepted) == 3
