@@ -152,6 +152,15 @@ class Engine:
             self._nodes[block].accept(name, batch)
         self._settle()
 
+    def flush_again(self, blocks: Iterable[str]) -> None:
+        """After `inject` into blocks that had ended: end them and all downstream once more."""
+        reached = set(blocks)
+        for name, node in self._nodes.items():
+            if name in reached or any(feeder.name in reached for feeder in node.feeders):
+                reached.add(name)
+                node.ended = False
+        self._settle()
+
     def swap(self, graph: Graph) -> None:
         """Run `graph` from now on, or raise ForeshockError and change nothing."""
         self._require_running()

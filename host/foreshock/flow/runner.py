@@ -96,7 +96,7 @@ class Runner:
         """Until every source has ended, or a signal asks to stop. For the main thread."""
         with self._stopping_on_signals():
             self.step()
-            while not (self._stopping or self.engine.finished):
+            while not (self._stopping or self._is_done()):
                 self.engine.wait(
                     min(LOOK_EVERY_S, self.store.patience() if self.store else math.inf)
                 )
@@ -118,6 +118,9 @@ class Runner:
             self._follow_file()
             if self.exporter:
                 self.exporter.latest = self.engine.metrics()
+
+    def _is_done(self) -> bool:
+        return self.engine.finished and not (self.store and self.store.is_replaying())
 
     def _export_metrics(self, opened: ExitStack) -> None:
         if (address := self._metrics_address) is not None:

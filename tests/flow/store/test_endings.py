@@ -3,6 +3,8 @@
 import pytest
 
 from foreshock.flow.runner import Runner
+from foreshock.flow.store.database import Database
+from foreshock.flow.store.dead_letters import DeadLetters
 from foreshock_codegen.errors import InputError
 from tests.flow.editing.rig import until
 from tests.flow.store.rig import serve_site
@@ -56,3 +58,19 @@ def test_a_backlog_outlasts_changes_to_the_file_between_runs(tmp_path, site, cap
     site.status = lambda body: 200
     run(write(tmp_path, script))
     assert len(site.accepted) == 3
+
+
+def test_letters_replayed_after_the_end_come_out_of_a_window(tmp_path):
+    script = STORED + (
+        'add s file path=in; add j json; add m map fields={r="1/n"}; add o file_out path=o.jsonl\n'
+        'add w window by=count size=5 aggregates={c="count()"}\n'
+        "connect s -> j -> m -> w; connect w.results -> o"
+    )
+    run(write(tmp_path, script))
+    file = write(tmp_path, script.replace("1/n", "n"))
+    with Database(tmp_path / "f.flow.store", visitor=True) as database:
+        assert DeadLetters(database).replay() == 2
+        run(file)
+        assert not DeadLetters(database).find()
+    run(file)
+    assert (tmp_path / "o.jsonl").read_text().split() == ['{"c":1}', '{"c":2}']

@@ -85,6 +85,10 @@ class Store(Hooks):
         if now >= (self._due_if_busy if busy else self._due_if_idle):
             self.checkpoint(engine)
 
+    def is_replaying(self) -> bool:
+        """Whether any letter is still marked for replay."""
+        return bool(self.dead_letters.marked(1))
+
     def patience(self) -> float:
         """How many seconds the owner may sleep before `after_step` has work."""
         now = time.monotonic()
@@ -224,6 +228,8 @@ class Store(Hooks):
         self._replay_at = now if letters else now + RETRY_SECONDS
         for letter in letters:
             self._replayed[letter.id] = _inject(engine, letter)
+        if letters:
+            engine.flush_again(each.block for each in letters if self._replayed[each.id])
 
 
 def store_of(context: Context) -> Store | None:
