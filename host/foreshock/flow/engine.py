@@ -20,7 +20,7 @@ from foreshock.flow.packet import Batch, Packet, accepts
 from foreshock.flow.pins import Pin, Wire
 from foreshock.flow.snapshot import Snapshot, capture, last_mark, restore_all
 from foreshock.flow.supervisor import Surroundings
-from foreshock.flow.swap import swap_nodes
+from foreshock.flow.swap import Delivers, swap_nodes
 from foreshock_codegen.errors import InputError
 
 T = TypeVar("T")
@@ -175,6 +175,14 @@ class Engine:
         finally:
             self._busy = True
             self._settle()
+
+    def undelivered(self) -> dict[str, int]:
+        """By sink, the packets in its queue and its outbox."""
+        return {
+            name: node.inbox.length + node.block.undelivered()
+            for name, node in self._nodes.items()
+            if isinstance(node.block, Delivers)
+        }
 
     def take_edits(self) -> list[tuple[str, str]]:
         """The block's name and the commands, for each `context.edit` since the last call."""

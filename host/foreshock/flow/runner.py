@@ -20,6 +20,7 @@ from foreshock.flow.engine import Engine
 from foreshock.flow.graph import Graph, check
 from foreshock.flow.prometheus import Exporter, serve
 from foreshock.flow.registry import Registry
+from foreshock.flow.store.outbox import Losses
 from foreshock.flow.store.store import Store
 from foreshock_codegen.errors import ForeshockError, InputError
 
@@ -50,6 +51,7 @@ class Runner:
         self.store: Store | None = None
         self._next_look = 0.0
         self._refusals = 0
+        self._losses = Losses()
         self._stopping = False
 
     def __enter__(self) -> Self:
@@ -75,7 +77,7 @@ class Runner:
                     graph,
                     clock,
                     folder=file.parent,
-                    resources=(*self._resources, store),
+                    resources=(*self._resources, store, self._losses),
                     hooks=store,
                     restore=store.restore() if store else None,
                 )
@@ -105,6 +107,7 @@ class Runner:
                 self.store.finish(self.engine, drain=not self._stopping)
             else:
                 self.engine.finish()
+                self._require_delivered()
 
     def step(self) -> None:
         self.editor.revert_due()
@@ -121,6 +124,14 @@ class Runner:
 
     def _is_done(self) -> bool:
         return self.engine.finished and not (self.store and self.store.is_replaying())
+
+    def _require_delivered(self) -> None:
+        self._losses.update(self.engine.undelivered())
+        if lost := [f"{count} at {name!r}" for name, count in self._losses.items() if count]:
+            raise ForeshockError(
+                f"undelivered packets were lost: {', '.join(lost)}. "
+                "Mend the destination; a [faults] table would keep them for the next run"
+            )
 
     def _export_metrics(self, opened: ExitStack) -> None:
         if (address := self._metrics_address) is not None:

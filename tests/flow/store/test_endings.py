@@ -1,5 +1,7 @@
 """What becomes of packets when a sink leaves or a flow ends."""
 
+import subprocess
+
 import pytest
 
 from foreshock.flow.runner import Runner
@@ -8,6 +10,7 @@ from foreshock.flow.store.dead_letters import DeadLetters
 from foreshock_codegen.errors import InputError
 from tests.flow.editing.rig import until
 from tests.flow.store.rig import serve_site
+from tests.support import FORESHOCK
 
 STORED = 'set faults={guarantee="exactly_once"}\n'
 
@@ -74,3 +77,11 @@ def test_letters_replayed_after_the_end_come_out_of_a_window(tmp_path):
         assert not DeadLetters(database).find()
     run(file)
     assert (tmp_path / "o.jsonl").read_text().split() == ['{"c":1}', '{"c":2}']
+
+
+@pytest.mark.parametrize("sink", ['webhook url="{url}"', "sqlite path=in table=t"])
+def test_with_no_store_lost_packets_are_counted_and_fail_the_run(tmp_path, site, sink):
+    file = write(tmp_path, into(sink.format(url=site.url)))
+    done = subprocess.run([*FORESHOCK, "flow", "run", file], capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "lost: 3 at 'o'" in " ".join(done.stderr.split())

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -26,6 +27,10 @@ class RetryLaterError(Exception):
     def __init__(self, problem: str, seconds: float) -> None:
         super().__init__(problem)
         self.seconds = seconds
+
+
+class Losses(Counter[str]):
+    """A resource of a flow with no store: by sink, the packets given up undelivered."""
 
 
 class Destination:

@@ -2,6 +2,7 @@
 
 import uuid
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,10 +12,10 @@ from pydantic import Field
 from foreshock.flow.block import Block, Unavailable
 from foreshock.flow.packet import Batch, packet_type_of
 from foreshock.flow.store.log import MemoryLog
-from foreshock.flow.store.outbox import Destination, Outbox
+from foreshock.flow.store.outbox import Destination, Losses, Outbox
 from foreshock.flow.store.store import store_of
 from foreshock.flow.timers import Timer
-from foreshock_codegen.errors import InputError
+from foreshock_codegen.errors import ForeshockError, InputError
 from foreshock_codegen.files import Settings
 
 _LIMIT_ON_DISK, _LIMIT_IN_MEMORY = 10_000_000, 10_000
@@ -106,6 +107,8 @@ class Sink(Block):
             outbox.drain()
             for item in outbox.items.read(outbox.items.start, len(outbox.items)):
                 self.reject(item, f"the flow ended before it was delivered: {outbox.problem}")
+            with suppress(ForeshockError):  # The engine's owner need not keep count.
+                self.context.resource(Losses)[self.context.name] += len(outbox.items)
             outbox.items.trim(outbox.items.stop)
 
     def close(self) -> None:
