@@ -20,6 +20,7 @@ from foreshock.flow.engine import Engine
 from foreshock.flow.graph import Graph, check
 from foreshock.flow.prometheus import Exporter, serve
 from foreshock.flow.registry import Registry
+from foreshock.flow.snapshot import Snapshot
 from foreshock.flow.store.outbox import Losses
 from foreshock.flow.store.store import Store
 from foreshock_codegen.errors import ForeshockError, InputError
@@ -72,6 +73,7 @@ class Runner:
             if difference(filed, spec):
                 log.info("resuming with earlier edits; --forget-edits would run the file as it is")
             graph = check(spec, self._registry, file=file)
+            saved = store.restore() if store else {}
             self.engine = opened.enter_context(
                 Engine(
                     graph,
@@ -79,7 +81,7 @@ class Runner:
                     folder=file.parent,
                     resources=(*self._resources, store, self._losses),
                     hooks=store,
-                    restore=store.restore() if store else None,
+                    restore=saved,
                 )
             )
             self._control.wake = self.engine.wake
@@ -87,6 +89,7 @@ class Runner:
             if store:
                 store.remember("history", lambda: self.editor.history.model_dump_json())
                 _warn_of_strays(store, graph)
+                _warn_of_ended_sources(store, graph, saved)
             self._export_metrics(opened)
             self._opened = opened.pop_all()
         return self
@@ -197,6 +200,17 @@ class Runner:
                 if signal.getsignal(ending) != signal.SIG_IGN:
                     restore.callback(signal.signal, ending, signal.signal(ending, stop))
             yield
+
+
+def _warn_of_ended_sources(store: Store, graph: Graph, saved: Snapshot) -> None:
+    sources = graph.blocks.keys() - {wire.target.block for wire in graph.wires}
+    if ended := [repr(name) for name in saved if name in sources and saved[name]["ended"]]:
+        log.warning(
+            "%s finished in an earlier run, and will read nothing more. To start again from the "
+            "beginning, delete %s; give a file that grows `follow = true`",
+            ", ".join(ended),
+            store.database.path,
+        )
 
 
 def _warn_of_strays(store: Store, graph: Graph) -> None:

@@ -85,3 +85,14 @@ def test_with_no_store_lost_packets_are_counted_and_fail_the_run(tmp_path, site,
     done = subprocess.run([*FORESHOCK, "flow", "run", file], capture_output=True, text=True)
     assert done.returncode == 1
     assert "lost: 3 at 'o'" in " ".join(done.stderr.split())
+
+
+def test_a_finished_flow_says_so_and_how_to_start_again(tmp_path, caplog):
+    run(file := write(tmp_path, STORED + into("file_out path=o.jsonl")))
+    assert "finished" not in caplog.text
+    run(file)
+    assert "'s' finished in an earlier run" in caplog.text
+    assert f"delete {file}.store" in caplog.text
+    (tmp_path / "f.flow.store").unlink()
+    run(file)
+    assert len((tmp_path / "o.jsonl").read_text().split()) == 6
