@@ -115,12 +115,12 @@ def test_mermaid_names_pins_and_escapes_text():
 
 @given(TEXT | st.sampled_from(["../../x", "a\nremove b", '"; remove b; "', "${id}", "()"]))
 def test_packet_text_is_only_ever_a_value_or_a_safe_name(text):
-    template = 'add n_${id} k whole=${id} list=[${id}, ${at.lat}] path="o/${id} ${at.lat}" # ${no}'
+    template = 'add n_${id} k text=${id} list=[${at.lat}] path="o/${id} ${at.lat}" # ${no}'
     check_template(template)
     name = safe_name(text)
     assert name.replace("_", "a").isalnum()
     assert parse(fill(template, {"id": text, "at": {"lat": -3.5}})) == [
-        Add(f"n_{name}", "k", {"whole": text, "list": [text, -3.5], "path": f"o/{name} -3.5"})
+        Add(f"n_{name}", "k", {"text": text, "list": [-3.5], "path": f"o/{name} -3.5"})
     ]
 
 
@@ -134,3 +134,35 @@ def test_safe_names_stay_apart():
 def test_a_packet_cannot_choose_code(template):
     with pytest.raises(InputError):
         check_template(template)
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        'argv=["sh","-c",${p}]',
+        'argv=["env","${p}"]',
+        "argv=[${p}]",
+        "argv=${p}",
+        "headers_env={a=${p}}",
+    ],
+)
+def test_not_even_a_safe_name_may_be_run_or_choose_a_secret(params):
+    with pytest.raises(InputError, match="packet"):
+        check_template(f"add o k {params}")
+
+
+@pytest.mark.parametrize("params", ["path=${p}", 'argv=["echo",${p}]', "new={a=${p}}"])
+def test_a_parameter_takes_only_numbers_and_safe_names_by_default(params):
+    template = f"set o {params}"
+    check_template(template)
+    for value in ("../x", "a b", "", ["a"], {"a": 1}):
+        with pytest.raises(InputError, match="only a number"):
+            fill(template, {"p": value})
+    for value, written in (("a_1", '"a_1"'), (2.5, "2.5")):
+        assert fill(template, {"p": value}) == template.replace("${p}", written)
+
+
+def test_a_negative_number_is_no_option():
+    with pytest.raises(InputError, match="option"):
+        fill('set o argv=["echo","${n}"]', {"n": -9})
+    assert fill('set o argv=["echo","--","${n}"]', {"n": -9}).endswith('"-9"]')

@@ -45,6 +45,20 @@ def test_a_file_is_exact_wherever_a_crash_cut_the_write(tmp_path, kept):
     assert out.read_text().split() == ["a", "0", "1", "2", "3"]
 
 
+def test_a_header_that_a_crash_cut_short_is_no_mismatch(tmp_path):
+    flow, params = (
+        (tmp_path, "values -> file_out", [{"a": 1}]),
+        {"path": "o.csv", "columns": ["a", "long"]},
+    )
+    with running(*flow, file_out=params) as rig:
+        rig.engine.step()
+        rig.store.checkpoint(rig.engine)
+    (tmp_path / "o.csv").write_text("a,lo")
+    with running(*flow, file_out=params) as rig:
+        rig.finish()
+    assert (tmp_path / "o.csv").read_text().split() == ["a,long", "1,"]
+
+
 def test_csv_holds_no_formula_and_keeps_numbers(tmp_path):
     cells = ["=1+1", " @SUM(A1)", "-2+3", "\tx", -2.5, "-7", 'a,"b"\nc']
     values = [{"=h": cell} for cell in cells] + [{"other": 1}, 7]
@@ -133,19 +147,40 @@ def test_with_no_sender_log_a_dead_site_holds_the_flow_back(tmp_path, site):
 
 def test_a_command_gets_text_as_whole_arguments_and_input(tmp_path):
     script = "import sys, json; json.dump([sys.argv[1:], input()], open('got', 'w'))"
-    params = {"argv": [sys.executable, "-Sc", script, "{text}"]}
-    values = [{"text": NASTY}, {"text": "--help"}, {}]
+    (tmp_path / "note").write_text(f"#!{sys.executable} -S\n{script}")
+    (tmp_path / "note").chmod(0o700)
+    params = {"argv": ["./note", "{text}"]}
+    values = [{"text": NASTY}, {"text": "--help"}, {"text": -9}, {}]
     with running(tmp_path, "values -> command", values, command=params) as rig:
         rig.finish()
-        option, missing = errors(rig)
+        option, number, missing = errors(rig)
     arguments, given = json.loads((tmp_path / "got").read_text())
     assert (arguments, json.loads(given)) == ([NASTY], values[0])
     assert "option" in option
+    assert "option" in number
     assert "no field" in missing
     assert not (tmp_path / "made").exists()
 
 
-@pytest.mark.parametrize("argv", [["{program}"], ["sh", "-c", "{text}"]])
+@pytest.mark.parametrize(
+    "argv",
+    [
+        ["{program}"],
+        ["sh", "-c", "{p}"],
+        ["sh", "-c", "--", "{p}"],
+        ["env", "{p}"],
+        ["/bin/python3.12", "x.py", "{p}"],
+        ["unknown", "bash", "-c", "{p}"],
+        ["sh", "-s"],
+    ],
+)
 def test_a_packet_may_not_be_the_code(argv):
     with pytest.raises(InputError, match="argv"):
         graph_of(command={"argv": argv})
+
+
+def test_a_link_does_not_hide_an_interpreter(tmp_path):
+    (tmp_path / "tool").symlink_to(sys.executable)
+    graph = graph_of(command={"argv": ["./tool", "{p}"]})
+    with pytest.raises(InputError, match="as code"), Engine(graph, WallClock(), folder=tmp_path):
+        pass

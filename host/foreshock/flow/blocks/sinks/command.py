@@ -13,6 +13,7 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
+from foreshock.flow.argv import check_argv, is_interpreter, runs_code
 from foreshock.flow.block import receives
 from foreshock.flow.blocks.sinks.base import Sink, SinkParams, body_of, text_of
 from foreshock.flow.packet import Batch
@@ -20,8 +21,6 @@ from foreshock.flow.store.outbox import Destination, Refusals
 from foreshock_codegen.errors import ForeshockError, InputError
 
 _FIELD = re.compile(r"\{(\w+)\}")
-_RUNS_NEXT_ARGUMENT = re.compile(r"-[A-Za-z]*[ce]|--(command|eval)")
-_INTERPRETER = re.compile(r"(a|ba|da|z|k|c|tc|fi)?sh|python[\d.]*|perl|ruby|node|psql|mysql")
 _TRY_AGAIN = 75  # EX_TEMPFAIL, from sysexits.h.
 _QUOTED_BYTES = 500
 
@@ -33,15 +32,9 @@ class CommandParams(SinkParams):
     @field_validator("argv")
     @classmethod
     def _packets_are_only_data(cls, argv: tuple[str, ...]) -> tuple[str, ...]:
-        if _FIELD.fullmatch(argv[0]):
-            raise ValueError("a packet may not choose the program")
-        for index, argument in enumerate(argv[1:], 1):
-            if (
-                _FIELD.fullmatch(argument)
-                and _RUNS_NEXT_ARGUMENT.fullmatch(argv[index - 1])
-                and any(_INTERPRETER.fullmatch(Path(each).name) for each in argv[:index])
-            ):
-                raise ValueError(f"{argument} would be run as code: pass it after the script")
+        check_argv(argv, _FIELD.fullmatch)
+        if is_interpreter(argv[0]) and all(each.startswith("-") for each in argv[1:]):
+            raise runs_code(argv[0])  # With no script, it would run its standard input.
         return argv
 
 
@@ -53,6 +46,9 @@ class Command(Sink):
         program = shutil.which(self.context.path(name).absolute() if "/" in name else name)
         if program is None:
             raise InputError(f"cannot find the program {name!r}", remedy="Check argv")
+        target = os.path.realpath(program)
+        if is_interpreter(target) and any(map(_FIELD.fullmatch, self.params.argv)):
+            raise runs_code(target)
         return _Program(program, self.params, self.context.folder)
 
     @receives(object, batch=True)
@@ -86,11 +82,10 @@ class _Program(Destination):
             if field := _FIELD.fullmatch(argument):
                 if not isinstance(item, dict) or field[1] not in item:
                     raise InputError(f"the packet has no field {field[1]!r}")
-                value = item[field[1]]
-                argument = text_of(value)
+                argument = text_of(item[field[1]])
                 if "\0" in argument:
                     raise InputError(f"the field {field[1]!r} holds a zero byte")
-                if isinstance(value, str) and value[:1] == "-" and "--" not in arguments:
+                if argument.startswith("-") and "--" not in arguments:
                     raise InputError(
                         f"the field {field[1]!r} would pass for an option",
                         remedy='Put "--" before it in argv',
