@@ -14,6 +14,8 @@ from foreshock.flow.blocks.payload import as_text, decode
 from foreshock_codegen.errors import InputError
 from foreshock_codegen.files import Settings
 
+_REMEMBERED_FILES = 200  # As many as there are edits to undo.
+
 
 class BinaryFileParams(Settings):
     path: str
@@ -38,9 +40,20 @@ class FileParams(BinaryFileParams):
 
 @dataclass
 class FileState:
-    path: str = ""
+    path: str = ""  # As the parameter spells it.
+    resolved: str = ""
     position: Position = field(default_factory=Position)
     sent: tuple[int, ...] = ()  # The version that was last read whole.
+    earlier: dict[str, tuple[Position, tuple[int, ...]]] = field(default_factory=dict)
+
+    def turn_to(self, path: str, resolved: str) -> None:
+        """One spelling keeps its position even if the flow's folder has moved."""
+        if path != self.path:
+            if self.resolved:
+                self.earlier[self.resolved] = (self.position, self.sent)
+            self.position, self.sent = self.earlier.pop(resolved, (Position(), ()))
+            self.earlier = dict(list(self.earlier.items())[-_REMEMBERED_FILES:])
+        self.path, self.resolved = path, resolved
 
 
 class _FileSource(Block):
@@ -50,8 +63,7 @@ class _FileSource(Block):
     def open(self) -> None:
         self._path = self.context.path(self.params.path)
         self._seen: tuple[tuple[int, ...], float] = ((), 0.0)  # A version, and since when.
-        if self.state.path != self.params.path:
-            self.state.path, self.state.position, self.state.sent = self.params.path, Position(), ()
+        self.state.turn_to(self.params.path, os.path.realpath(self._path))
         if self.params.follow:
             self.context.call_every(self.params.poll_seconds, self.context.wake)
         elif not self._path.is_file():
