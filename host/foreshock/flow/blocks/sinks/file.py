@@ -35,7 +35,7 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class FileOutParams(SinkParams):
-    path: str = Field(min_length=1)
+    path: str = Field(pattern=r"^[^\x00]+$")
     format: Literal["jsonl", "csv", "text"] | None = None  # By default, from the path's ending.
     columns: tuple[str, ...] = ()  # For CSV. By default, the file's header or the first record's.
 
@@ -49,6 +49,10 @@ class FileOut(Sink):
     params: FileOutParams
     state: FileOutState
 
+    @classmethod
+    def file_written(cls, params: FileOutParams) -> str:
+        return params.path
+
     def destination(self) -> Destination:
         path = self.context.path(self.params.path)
         self._format = self.params.format or _FORMATS.get(path.suffix.lower(), "jsonl")
@@ -56,11 +60,25 @@ class FileOut(Sink):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.open("ab").close()
             if self._format == "csv":
-                state = self.state
-                state.columns = list(self.params.columns) or state.columns or _header_of(path)
+                self._choose_columns(path)
+        except InputError:
+            raise
         except (OSError, ValueError, csv.Error) as error:
             raise InputError(f"cannot append: {error}", file=path, remedy="Check path") from error
         return _File(path, self._header)
+
+    def _choose_columns(self, path: Path) -> None:
+        columns = list(self.params.columns) or self.state.columns
+        if not _fits(path, columns):
+            if self.params.columns:
+                problem = f"has the header {_header_of(path)}, not {columns}"
+                raise InputError(problem, file=path, remedy="Match columns to it, or change path")
+            columns = _header_of(path)
+        # Rows are laid out as they arrive, so those in the outbox are bound to their columns.
+        if self._outbox.items and self.state.columns not in ([], columns):
+            problem = f"rows with the columns {self.state.columns} are still to be written"
+            raise InputError(problem, file=path, remedy="Let them through first")
+        self.state.columns = columns
 
     @receives(object, batch=True)
     def records(self, batch: Batch[Any]) -> None:
@@ -128,6 +146,15 @@ def _lead_in(file: BinaryIO, length: int, header: Callable[[], bytes]) -> bytes:
         return header()
     file.seek(length - 1)
     return b"" if file.read(1) == b"\n" else b"\n"
+
+
+def _fits(path: Path, columns: list[str]) -> bool:
+    """The file has this header, or as much of it as a crash has left."""
+    line = _csv_line(columns)
+    with path.open("rb") as file:
+        if line.startswith(file.read(len(line))):
+            return True
+    return _header_of(path) in (columns, list(map(_cell, columns)))
 
 
 def _header_of(path: Path) -> list[str]:
