@@ -59,7 +59,9 @@ def _check_undelivered(node: Node, heir: Node | None) -> None:
     sink = node.block
     if not isinstance(sink, Delivers) or (heir and heir.placement.kind is node.placement.kind):
         return
-    if (count := sink.undelivered()) and (not node.health.up or sink.is_failing()):
+    outbox_is_wanted = heir and isinstance(heir.block, Delivers)
+    count = sink.undelivered()
+    if count and (outbox_is_wanted or not node.health.up or sink.is_failing()):
         raise InputError(
             f"{node.name!r} has {count} undelivered packets",
             remedy="Keep it until they are through; `set` can point it elsewhere.",
@@ -115,6 +117,8 @@ def _open_all(arriving: list[Node], old: Mapping[str, Node]) -> None:
 
 def _continues(before: Node, heir: Node) -> bool:
     """Whether the heir takes over all that the block holds. If not, the block must flush."""
+    if isinstance(before.block, Delivers) and isinstance(heir.block, Delivers):
+        return True  # They share an outbox, which is empty if their kinds differ.
     given, taken = capture(before), capture(heir)
     return before.state is None or (
         given["state_type"] == taken["state_type"]

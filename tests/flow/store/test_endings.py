@@ -96,3 +96,16 @@ def test_a_finished_flow_says_so_and_how_to_start_again(tmp_path, caplog):
     (tmp_path / "f.flow.store").unlink()
     run(file)
     assert len((tmp_path / "o.jsonl").read_text().split()) == 6
+
+
+def test_what_an_edit_flushes_reaches_the_new_kind_of_sink(tmp_path, site):
+    script = STORED + (
+        f'add s file path=in follow=true; add o webhook url="{site.url}"\n'
+        'add w window by=count size=5 aggregates={c="count()"}\n'
+        "connect s -> w; connect w.results -> o"
+    )
+    with Runner(write(tmp_path, script)) as runner:
+        until(lambda: runner.step() or runner.engine.blocks["w"].state.seen == 3)
+        runner.editor.edit("remove w; replace o file_out path=o.jsonl", "test")
+        runner.store.finish(runner.engine)
+    assert (tmp_path / "o.jsonl").read_text() == '{"c":3}\n'
