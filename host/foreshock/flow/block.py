@@ -94,6 +94,11 @@ class Block:
         """Override to have further output pins that depend on the parameters: types by name."""
         return {}
 
+    @classmethod
+    def file_written(cls, params: Any) -> str | None:
+        """Override to name a file of which the block must be the flow's only writer."""
+        return None
+
     def open(self) -> None:
         """Set up files and timers, again after each restart.
 

@@ -2,6 +2,7 @@
 
 import graphlib
 import itertools
+import os
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -63,6 +64,8 @@ def check(
     with _located(file, flow.key("wires")):
         order = _upstream_first(flat.blocks, flat.wires)
     blocks = {name: flat.blocks[name] for name in order}
+    with _located(file, flow.key("blocks")):
+        _check_one_writer(flat.blocks, file.parent if file else Path())
     if spec.cluster:
         from foreshock.flow.cluster.placing import spread_chosen
 
@@ -160,6 +163,17 @@ def _check_name(name: str, what: str) -> None:
     if not re.fullmatch(r"[\w-]+", name):
         remedy = "Use only letters, digits, _ and -."
         raise InputError(f"{name!r} cannot name a {what}", remedy=remedy)
+
+
+def _check_one_writer(blocks: Mapping[str, Placement], folder: Path) -> None:
+    writers: dict[str, str] = {}
+    for name, block in blocks.items():
+        if path := block.kind.file_written(block.params):
+            expanded = os.path.expanduser(path)  # noqa: PTH111 (Path's raises for an unknown user)
+            first = writers.setdefault(os.path.realpath(folder / expanded), name)
+            if first != name:
+                remedy = "Wire both inputs to one of them, or give each its own file."
+                raise InputError(f"{first!r} and {name!r} both write {path}", remedy=remedy)
 
 
 def _expose(
