@@ -1,6 +1,6 @@
 """A typed dataflow engine on one thread, pumped by its owner. The manual is docs/flow.md."""
 
-from foreshock.flow.block import Block, Output, Unavailable, receives
+from foreshock.flow.block import AsInput, Block, Output, Unavailable, receives
 from foreshock.flow.blocks.mqtt import MqttIn, MqttOut
 from foreshock.flow.context import Context
 from foreshock.flow.engine import Engine
@@ -16,6 +16,7 @@ from foreshock.flow.spec import FlowSpec
 from foreshock.flow.timers import Timer
 
 __all__ = [
+    "AsInput",
     "Batch",
     "Block",
     "BlockMetrics",

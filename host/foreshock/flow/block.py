@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, is_dataclass
+from pathlib import Path
 from typing import Any, Generic, TypeVar, get_type_hints
 
 from foreshock.flow.context import Context
@@ -25,6 +26,10 @@ class Unavailable(ForeshockError):  # noqa: N818
     def __init__(self, why: str, *, handled: int = 0) -> None:
         super().__init__(why)
         self.handled = handled
+
+
+class AsInput:
+    """`Output(AsInput)` hands on its block's packets, so it carries the types wired into that."""
 
 
 class Output(Generic[T]):
@@ -93,6 +98,10 @@ class Block:
     def outputs_for(cls, params: Any) -> dict[str, Any]:
         """Override to have further output pins that depend on the parameters: types by name."""
         return {}
+
+    @classmethod
+    def check_files(cls, params: Any, folder: Path) -> None:
+        """Override to raise InputError, as the flow is checked, for a file that `open` needs."""
 
     @classmethod
     def file_written(cls, params: Any) -> str | None:

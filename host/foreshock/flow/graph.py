@@ -1,4 +1,4 @@
-"""The static check: from a `FlowSpec` to a graph known to be sound, opening nothing."""
+"""The static check: from a `FlowSpec` to a graph known to be sound, opening no block."""
 
 import graphlib
 import itertools
@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from foreshock.flow.block import Block, Signature
-from foreshock.flow.packet import accepts, type_name
+from foreshock.flow.block import AsInput, Block, Signature
+from foreshock.flow.packet import accepts, type_name, union_members
 from foreshock.flow.pins import Pin, Ports, Side, Wire, find_pins, ports_of, suggest
 from foreshock.flow.registry import Registry
 from foreshock.flow.spec import BlockSpec, FlowSpec, GraphSpec, RestartSpec, WhenFull
@@ -38,6 +38,7 @@ class Graph:
     queue_size: int
     restart: RestartSpec = field(default_factory=RestartSpec)
     subgraphs: Mapping[str, Ports] = field(default_factory=dict)
+    carried: Mapping[Pin, list[Any]] = field(default_factory=dict)  # Each output pin's types.
 
     def find_pins(self, text: str, side: Side) -> tuple[Pin, ...]:
         """The pins that "block.pin" stands for: one, unless the block is a sub-graph."""
@@ -59,7 +60,7 @@ def check(
 ) -> Graph:
     """Raise InputError at the first mistake. `place` is the key of the flow within `file`."""
     flow = Definition(spec, file, place)
-    flat = _Flattener((registry or Registry()).with_plugins(spec.plugins, file))
+    flat = _Flattener((registry or Registry()).with_plugins(spec.plugins, file), file)
     flat.add_contents(flow, "", {})
     with _located(file, flow.key("wires")):
         order = _upstream_first(flat.blocks, flat.wires)
@@ -71,17 +72,20 @@ def check(
 
         with _located(file, flow.key("cluster")):
             blocks |= spread_chosen(blocks, spec.cluster)
-    return Graph(blocks, tuple(flat.wires), spec.queue_size, spec.restart, flat.subgraphs)
+    wires = tuple(flat.wires)
+    return Graph(blocks, wires, spec.queue_size, spec.restart, flat.subgraphs, flat.carried)
 
 
 class _Flattener:
     """Gathers blocks and wires. The block `b` of the sub-graph `a` gets the name "a/b"."""
 
-    def __init__(self, registry: Registry) -> None:
+    def __init__(self, registry: Registry, file: Path | None) -> None:
         self.blocks: dict[str, Placement] = {}
         self.wires: list[Wire] = []
         self.subgraphs: dict[str, Ports] = {}
+        self.carried: dict[Pin, list[Any]] = {}
         self._registry = registry
+        self._file = file  # Without one, only the engine will know where paths start.
         self._entered: list[object] = []
 
     def add_contents(
@@ -99,6 +103,9 @@ class _Flattener:
             else:
                 placement = self.blocks[prefix + name] = self._place(block, given, within, place)
                 ports[name] = ports_of(prefix + name, placement.signature)
+                for pin, carries in placement.signature.outputs.items():
+                    members = () if carries is AsInput else union_members(carries)
+                    self.carried[Pin(prefix + name, pin)] = list(members)
         for index, text in enumerate(within.spec.wires):
             with _located(within.file, within.key(f"wires[{index}]")):
                 for wire in _parse_wires(text, ports):
@@ -116,6 +123,9 @@ class _Flattener:
             )
         signature = Signature.of(kind)
         params = validate(given, signature.params, file=within.file, place=place)
+        if self._file:
+            with _located(within.file, place), _quoted():
+                kind.check_files(params, self._file.parent)
         signature = replace(signature, outputs=kind.outputs_for(params) | signature.outputs)
         return Placement(kind, signature, params, block.queue_size, block.when_full or "wait")
 
@@ -128,15 +138,12 @@ class _Flattener:
             raise InputError(f"the sub-graph {block.kind!r} contains itself")
         values = arguments(spec, given)
         self._entered.append(definition.identity)
-        try:
+        with _quoted():
             inner = self.add_contents(definition, f"{name}/", values)
             ports: Ports = {
                 "input": _expose(definition, "input", spec.inputs, inner),
                 "output": _expose(definition, "output", spec.outputs, inner),
             }
-        except InputError as error:  # Say both where it is used and where it is defined.
-            where = ": ".join(str(part) for part in (error.file, error.place) if part)
-            raise InputError(f"in {where}: {error.problem}", remedy=error.remedy) from None
         self._entered.pop()
         # A sub-graph's queue is that of the blocks behind its inputs.
         queue = block.model_dump(include={"queue_size", "when_full"}, exclude_none=True)
@@ -146,17 +153,30 @@ class _Flattener:
         return ports
 
     def _add_wire(self, wire: Wire) -> None:
-        source, target = wire
-        given = self.blocks[source.block].signature.outputs[source.name]
-        wanted = self.blocks[target.block].signature.inputs[target.name].carries
-        if given is not Any and not accepts(wanted, given):
-            raise InputError(
-                f"{source} emits {type_name(given)}, but {target} takes {type_name(wanted)}",
-                remedy="Choose other pins, or put a block that converts between them.",
-            )
         if wire in self.wires:
             raise InputError(f"{wire} is wired twice", remedy="Remove one of the two.")
         self.wires.append(wire)
+        self._follow(wire)
+
+    def _follow(self, wire: Wire) -> None:
+        """Check a wire's types, then those of the wires that they newly reach by `AsInput` pins."""
+        source, target = wire
+        given, signature = self.carried[source], self.blocks[target.block].signature
+        wanted = signature.inputs[target.name].carries
+        if not all(each is Any or accepts(wanted, each) for each in given):
+            emitted = " | ".join(map(type_name, given))
+            raise InputError(
+                f"{source} emits {emitted}, but {target} takes {type_name(wanted)}",
+                remedy="Choose other pins, or put a block that converts between them.",
+            )
+        for name, carries in signature.outputs.items():
+            pin = Pin(target.block, name)
+            fresh = [each for each in given if each not in self.carried[pin]]
+            if carries is AsInput and fresh:
+                self.carried[pin] += fresh
+                for onward in self.wires:
+                    if onward.source == pin:
+                        self._follow(onward)
 
 
 def _check_name(name: str, what: str) -> None:
@@ -211,6 +231,17 @@ def _upstream_first(blocks: Collection[str], wires: list[Wire]) -> list[str]:
     except graphlib.CycleError as error:
         cycle = " -> ".join(error.args[1])
         raise InputError(f"the wires form a cycle, {cycle}", remedy="Remove one of them.") from None
+
+
+@contextmanager
+def _quoted() -> Iterator[None]:
+    """Keep an error's own file and place in its text, since `_located` will replace them."""
+    try:
+        yield
+    except InputError as error:
+        where = ": ".join(str(part) for part in (error.file, error.place) if part)
+        problem = f"in {where}: {error.problem}" if where else error.problem
+        raise InputError(problem, remedy=error.remedy) from None
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """What the gateway saw and concluded during a run."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TypeVar
 
 from foreshock.archive.blocks import Ranking
@@ -51,11 +52,12 @@ class Journal:
         return sorted(standing, key=lambda event: event.time)
 
     def follow(self, engine: Engine) -> None:
-        engine.tap_type(NodeMessage, lambda packet: self._on_message(packet.value))
-        engine.tap_type(Reading, lambda packet: self.readings.append(packet.value))
-        engine.tap_type(Event, lambda packet: self._on_event(packet.value, packet.created))
-        engine.tap_type(Trigger, lambda packet: self._on_trigger(packet.value, packet.created))
-        engine.tap_type(Ranking, lambda packet: setattr(self, "ranking", packet.value))
+        tap = partial(engine.tap_type, passed_on=False)  # Not again behind each filter.
+        tap(NodeMessage, lambda packet: self._on_message(packet.value))
+        tap(Reading, lambda packet: self.readings.append(packet.value))
+        tap(Event, lambda packet: self._on_event(packet.value, packet.created))
+        tap(Trigger, lambda packet: self._on_trigger(packet.value, packet.created))
+        tap(Ranking, lambda packet: setattr(self, "ranking", packet.value))
 
     def _on_message(self, received: NodeMessage) -> None:
         node, message = received.node, received.message

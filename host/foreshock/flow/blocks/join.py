@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from foreshock.flow.alarm import Alarm
-from foreshock.flow.block import Block, Output, receives
+from foreshock.flow.block import AsInput, Block, Output, receives
 from foreshock.flow.expression import Expression, sift
 from foreshock.flow.expression.readings import Margin, Span, keys_by, ticks, ticks_by
 from foreshock.flow.packet import Batch, Packet
@@ -86,8 +86,8 @@ class Join(Block):
     params: JoinParams
     state: JoinState
     out = Output(dict)
-    late: Output[Any] = Output(Any)
-    evicted: Output[Any] = Output(Any)
+    late: Output[Any] = Output(AsInput)
+    evicted: Output[Any] = Output(AsInput)
 
     def open(self) -> None:
         params, (left, right) = self.params, self.state.held

@@ -9,7 +9,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from foreshock.flow.alarm import Alarm
-from foreshock.flow.block import Block, Output, receives
+from foreshock.flow.block import AsInput, Block, Output, receives
 from foreshock.flow.expression import Expression, sift
 from foreshock.flow.expression.readings import Margin, Span, ranks_by, ticks, ticks_by
 from foreshock.flow.packet import Batch, Packet
@@ -47,7 +47,7 @@ class Sort(Block):
 
     params: SortParams
     state: SortState
-    out: Output[Any] = Output(Any)
+    out: Output[Any] = Output(AsInput)
 
     def open(self) -> None:
         params = self.params

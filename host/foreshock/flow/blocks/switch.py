@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from foreshock.flow.block import Block, Output, receives
+from foreshock.flow.block import AsInput, Block, Output, receives
 from foreshock.flow.expression import Expression, Formula, sift
 from foreshock.flow.packet import Batch
 from foreshock_codegen.errors import InputError
@@ -39,11 +39,11 @@ class Switch(Block):
     """A pin for each case. A packet takes the first that holds, or every one, or `otherwise`."""
 
     params: SwitchParams
-    otherwise: Output[Any] = Output(Any)
+    otherwise: Output[Any] = Output(AsInput)
 
     @classmethod
     def outputs_for(cls, params: SwitchParams) -> dict[str, Any]:
-        return dict.fromkeys(params.cases, Any)
+        return dict.fromkeys(params.cases, AsInput)
 
     def open(self) -> None:
         self._cases = {name: Formula(text) for name, text in self.params.cases.items()}

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from foreshock.flow.alarm import Alarm
-from foreshock.flow.block import Block, Output, receives
+from foreshock.flow.block import AsInput, Block, Output, receives
 from foreshock.flow.expression import Expression, sift
 from foreshock.flow.expression.readings import Span, keys_by, ticks
 from foreshock.flow.packet import Batch, Packet
@@ -33,8 +33,8 @@ class Dedupe(Block):
 
     params: DedupeParams
     state: DedupeState
-    out: Output[Any] = Output(Any)
-    repeats: Output[Any] = Output(Any)
+    out: Output[Any] = Output(AsInput)
+    repeats: Output[Any] = Output(AsInput)
 
     def open(self) -> None:
         self._keys = keys_by(self.params.key)
@@ -86,8 +86,8 @@ class Throttle(Block):
 
     params: ThrottleParams
     state: ThrottleState
-    out: Output[Any] = Output(Any)
-    dropped: Output[Any] = Output(Any)
+    out: Output[Any] = Output(AsInput)
+    dropped: Output[Any] = Output(AsInput)
 
     def open(self) -> None:
         self._keys = keys_by(self.params.key)

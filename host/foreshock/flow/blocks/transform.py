@@ -1,11 +1,11 @@
-"""Operators without state: filter, map, switch and merge."""
+"""Operators without state: filter, map and merge."""
 
 from itertools import compress
 from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from foreshock.flow.block import Block, Output, receives
+from foreshock.flow.block import AsInput, Block, Output, receives
 from foreshock.flow.expression import Expression, Formula, columns, sift
 from foreshock.flow.expression.values import as_record
 from foreshock.flow.packet import Batch
@@ -21,7 +21,7 @@ class Filter(Block):
     """Passes the packets for which an expression is true."""
 
     params: FilterParams
-    out: Output[Any] = Output(Any)
+    out: Output[Any] = Output(AsInput)
 
     def open(self) -> None:
         self._formulas = [Formula(self.params.where)]
@@ -96,7 +96,7 @@ class Merge(Block):
     """Joins its wires into one, in order of arrival."""
 
     params: MergeParams
-    out: Output[Any] = Output(Any)
+    out: Output[Any] = Output(AsInput)
 
     @receives(object, pin="in", batch=True)
     def take(self, batch: Batch[Any]) -> None:

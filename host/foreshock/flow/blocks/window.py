@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from foreshock.flow.alarm import Alarm
-from foreshock.flow.block import Block, Output, receives
+from foreshock.flow.block import AsInput, Block, Output, receives
 from foreshock.flow.expression import ExpressionError, sift
 from foreshock.flow.expression.readings import TICKS_PER_SECOND, keys_by, ticks, ticks_by
 from foreshock.flow.packet import Batch, Container, Packet
@@ -34,6 +34,8 @@ class _Windows:
         self.folder = Folder(params.aggregates, params.packets)
         unit = int if params.measure == "count" else ticks
         size = unit(params.size or params.gap or 0)
+        if params.gap and params.measure == "count":
+            size += 1  # A gap lies between two packets, so their positions differ by one more.
         limits = Limits(params.max_open, params.max_items if self.folder.gathers else math.inf)
         kind = Sessions if params.gap else Counted if params.measure == "count" else Fixed
         self.shape: Shape = kind(held, self.folder, limits, size, unit(params.slide or 0) or size)
@@ -62,7 +64,7 @@ class Window(Block):
     state: WindowState
     results = Output(dict)
     containers = Output(Container)
-    late: Output[Any] = Output(Any)
+    late: Output[Any] = Output(AsInput)
 
     def open(self) -> None:
         params = self.params
@@ -103,6 +105,8 @@ class Window(Block):
         samples = folder.samples(columns, positions, state.seen)
         self._advance_through(zip(values, positions, keys, samples, strict=True))
         state.seen += len(values)
+        if self.params.gap and self.params.by == "count":
+            self._windows.close(state.seen, self)  # No later packet can join these.
         state.newest, state.heard = max(state.newest, max(positions)), now
         self._alarm.ring_by(self._deadline())
 

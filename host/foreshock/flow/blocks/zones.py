@@ -54,9 +54,15 @@ class ZoneRouter(Block):
     def outputs_for(cls, params: ZoneParams) -> dict[str, Any]:
         return dict.fromkeys(params.pins, dict)
 
+    @classmethod
+    def check_files(cls, params: ZoneParams, folder: Path) -> None:
+        _load(params, folder)
+
     def open(self) -> None:
         params = self.params
-        self._labels = lru_cache(_REMEMBERED_PLACES)(partial(evaluate, self._load()))
+        model = _load(params, self.context.folder)
+        self._timed = any(region.uses_time for _, regions in model.rules() for region in regions)
+        self._labels = lru_cache(_REMEMBERED_PLACES)(partial(evaluate, model))
         self._places = [Formula(each) for each in (params.lat, params.lon, params.time) if each]
         self._pins = {name: getattr(self, name) for name in params.pins}
 
@@ -84,19 +90,17 @@ class ZoneRouter(Block):
             if pin := self._pins.get(label):
                 pin.emit(record)
 
-    def _load(self) -> Model:
-        params = self.params
-        if params.file:
-            model = load_model(self.context.path(params.file), params.label)
-        else:
-            model = _inline(params, self.context.folder)
-        rules = list(model.rules())
-        self._timed = any(region.uses_time for _, regions in rules for region in regions)
-        labels = sorted({label for label, _ in rules})
-        if unknown := [pin for pin in params.pins if pin not in labels]:
-            remedy = f"Under pins, name only {listed(map(show, labels), 'or')}."
-            raise InputError(f"there is no zone {show(unknown[0])}", remedy=remedy)
-        return model
+
+def _load(params: ZoneParams, folder: Path) -> Model:
+    if params.file:
+        model = load_model(folder / Path(params.file).expanduser(), params.label)
+    else:
+        model = _inline(params, folder)
+    labels = sorted({label for label, _ in model.rules()})
+    if unknown := [pin for pin in params.pins if pin not in labels]:
+        remedy = f"Under pins, name only {listed(map(show, labels), 'or')}."
+        raise InputError(f"there is no zone {show(unknown[0])}", remedy=remedy)
+    return model
 
 
 def _inline(params: ZoneParams, folder: Path) -> Model:

@@ -174,7 +174,7 @@ class Counted(Shape):
     def add(self, position: int, key: Any, sample: Sample, watermark: float) -> bool:
         cells = self._held.get(key, [])
         starts = not cells or cells[-1][0] == self._slide
-        self._limits.check(self._open + starts, 0)
+        self._limits.check(self._open + starts, cells[0][0] + 1 if cells else 1)
         for cell in cells:
             self._folder.add(cell, sample)
         if starts:
