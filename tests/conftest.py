@@ -15,8 +15,11 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# The sanitizer runtime is for this process; compilers and brokers that it starts don't need it.
-os.environ.pop("LD_PRELOAD", None)
+
+@pytest.fixture(scope="session", autouse=True)
+def _sanitize_only_this_process():
+    """Compilers and brokers don't need the sanitizer's runtime; pytest's workers do."""
+    os.environ.pop("LD_PRELOAD", None)
 
 
 @pytest.fixture(scope="session")
