@@ -56,6 +56,7 @@ def find_pins(text: str, side: Side, blocks: Mapping[str, Ports]) -> tuple[Pin, 
 
 
 def suggest(word: str, known: Collection[str]) -> str:
-    if close := difflib.get_close_matches(word, known, n=1):
+    longer = [name for name in known if name.startswith(f"{word}_")]
+    if close := difflib.get_close_matches(word, longer or known, n=1, cutoff=0 if longer else 0.6):
         return f"Did you mean {close[0]!r}?"
     return f"Use one of: {', '.join(known)}." if known else "Define it under blocks."
