@@ -79,7 +79,7 @@ def replay(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Replay a recorded earthquake, or a series of readings, through the firmware."""
+    """Replay an earthquake or a series of readings on emulated boards."""
     from foreshock.cli.terminal import stderr
     from foreshock.fleet.fleet import load_fleet
 
