@@ -3,10 +3,19 @@
 #include "base/timing.h"
 #include "node/gauging.h"
 #include "node/sensing.h"
+#include "node/timekeeping.h"
 #include "node/warning.h"
 #include "store/settings.h"
 
 #define HEALTH_EVERY_MS 10000U
+
+enum {
+    TIMING_KINDS = 16,
+    TRUST_KINDS = 24,
+    RING_KINDS = 32,
+    TREE_KINDS = 48,
+    ALERT_KINDS = 64,
+};
 
 static bool send_to_node(void *context, const fs_id *to, const fs_message *message) {
     fs_node *node = context;
@@ -46,11 +55,15 @@ fs_status fs_node_init(fs_node *node, const uint8_t *settings, size_t size, uint
     return FS_OK;
 }
 
-static void on_time(fs_node *node, const fs_wire_time_reply *reply, uint32_t now_ms) {
-    const bool was_set = node->clock.is_set;
-    fs_clock_answer(&node->clock, reply->local_ms, reply->time_ms, now_ms);
-    if (fs_node_is_gauge(node) && node->clock.is_set != was_set) {
-        fs_meter_restart(&node->sensor.meter);
+/* Each part has a range of kinds. */
+static void dispatch(fs_node *node, fs_message *message, uint32_t now_ms) {
+    const unsigned kind = message->kind;
+    if (kind >= TIMING_KINDS && kind < TRUST_KINDS) {
+        fs_timekeeping_receive(node, message, now_ms);
+    } else if (kind >= RING_KINDS && kind < TREE_KINDS) {
+        fs_overlay_receive(&node->overlay, message, now_ms);
+    } else if (kind >= TREE_KINDS && kind < ALERT_KINDS) {
+        fs_multicast_receive(&node->multicast, &node->overlay, message, now_ms);
     }
 }
 
@@ -58,13 +71,9 @@ static void on_frame(fs_node *node, fs_span frame, uint32_t now_ms) {
     fs_message message;
     if (fs_wire_decode(&message, frame.bytes, frame.size) != FS_OK) {
         node->health.malformed++;
-    } else if (message.kind == FS_WIRE_TIME_REPLY) {
-        on_time(node, &message.as.time_reply, now_ms);
-    } else if (message.kind == FS_WIRE_SUBSCRIBE || message.kind == FS_WIRE_MULTICAST) {
-        fs_multicast_receive(&node->multicast, &node->overlay, &message, now_ms);
-    } else {
-        fs_overlay_receive(&node->overlay, &message, now_ms);
+        return;
     }
+    dispatch(node, &message, now_ms);
 }
 
 static void on_connected(fs_node *node, uint32_t now_ms) {
@@ -72,7 +81,7 @@ static void on_connected(fs_node *node, uint32_t now_ms) {
         node->health.dropped++;
     }
     fs_overlay_join(&node->overlay, now_ms);
-    fs_clock_start_asking(&node->clock, now_ms);
+    fs_timekeeping_connected(node, now_ms);
     node->health_ms = now_ms;
 }
 
@@ -107,11 +116,6 @@ static void report_health(fs_node *node, uint32_t now_ms) {
     node->health_ms = now_ms + (sent ? HEALTH_EVERY_MS : 0);
 }
 
-static void ask_time(fs_node *node, uint32_t now_ms) {
-    fs_message message = {.kind = FS_WIRE_TIME_REQUEST, .as.time_request = {now_ms}};
-    fs_sensing_report(node, &message, FS_MQTT_BEST_EFFORT);
-}
-
 void fs_node_tick(fs_node *node, uint32_t now_ms) {
     fs_mqtt_tick(&node->uplink.mqtt, now_ms);
     fs_sensing_send_held_picks(node, now_ms);
@@ -119,14 +123,9 @@ void fs_node_tick(fs_node *node, uint32_t now_ms) {
     if (fs_node_is_gauge(node)) {
         fs_gauging_send_held_readings(node);
     }
-    fs_clock_tick(&node->clock, now_ms);
+    fs_timekeeping_tick(node, now_ms);
     if (!node->uplink.mqtt.online) {
         return;
-    }
-    /* A request that waits behind other packets would make the round trip lopsided. */
-    if (fs_outbox_room(&node->uplink.mqtt.fleeting) == FS_OUTBOX_SIZE &&
-        fs_clock_wants_time(&node->clock, now_ms)) {
-        ask_time(node, now_ms);
     }
     /* The gateway counts a listening station's silence as evidence, so a change is news. */
     if (fs_due(now_ms, node->health_ms) ||

@@ -1,5 +1,6 @@
 """From a fleet to its generated C, its images and each node's settings."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -69,7 +70,12 @@ def build_images(fleet: Fleet, generated: Generated) -> dict[str, Image]:
 
 def node_settings(fleet: Fleet, name: str) -> bytes:
     """The block that the node stores beside its firmware."""
-    node, detector = fleet.spec.nodes[name], fleet.spec.detector
+    return wire.encode_settings(settings_of(fleet, name))
+
+
+def settings_of(fleet: Fleet, name: str) -> messages.Settings:
+    node, detector, alerts = fleet.spec.nodes[name], fleet.spec.detector, fleet.spec.alerts
+    intensity = alerts.intensity if node.alert_intensity is None else node.alert_intensity
     trigger_off_q8 = round(detector.trigger_off * 256)
     site = quake_site(**fleet.spec.agent.model_dump(include=_SITE_KEYS))
     settings = messages.Settings(
@@ -87,5 +93,10 @@ def node_settings(fleet: Fleet, name: str) -> bytes:
         site=fleet.spec.agent.applied_to(site).words(),
         leaders=tuple(map(fleet.id_of, fleet.leaders_of(name))),
         warning_pin=int(fleet.spec.agent.warning_pin),
+        broker_count=len(fleet.spec.brokers),
+        alert_intensity=math.ceil(round(intensity * 10, 6)),
+        alert_stations=alerts.stations,
+        alert_margin_m=round(alerts.margin_km * 1000),
+        alert_lifetime_s=alerts.lifetime_s,
     )
-    return wire.encode_settings(as_gauge(settings, fleet, name) if fleet.spec.gauges else settings)
+    return as_gauge(settings, fleet, name) if fleet.spec.gauges else settings

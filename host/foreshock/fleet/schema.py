@@ -39,6 +39,7 @@ def _known_board(board: str) -> str:
 class Node(Position):
     board: Annotated[str, AfterValidator(_known_board)] = DEFAULT_BOARD
     leaders: Annotated[tuple[str, ...], Field(max_length=MAX_LEADERS)] | None = None
+    alert_intensity: Annotated[float, Field(ge=0, le=12)] | None = None
     onset: float | None = None
     clear: float | None = None
     calibration: Calibration | None = None
@@ -111,10 +112,21 @@ class Agent(Settings):
         return self
 
 
+class Alerts(Settings):
+    stations: int = Field(default=3, ge=1, le=8)
+    intensity: float = Field(default=3.0, ge=0, le=12)
+    margin_km: float = Field(default=20.0, ge=0, le=200)
+    lifetime_s: int = Field(default=30, ge=1, le=3600)
+
+
 class BrokerAddress(Settings):
     host: str = Field(default="127.0.0.1", min_length=1)
     port: int = Field(default=1883, ge=1, le=65_535)
     managed: bool = False
+    tls: bool = False
+    ca_file: Annotated[str, Field(min_length=1)] | None = None
+    certificate_file: Annotated[str, Field(min_length=1)] | None = None
+    key_file: Annotated[str, Field(min_length=1)] | None = None
 
     @model_validator(mode="after")
     def _managed_on_loopback(self) -> Self:
@@ -143,6 +155,7 @@ class FleetFile(Settings):
     router: Router = Router()
     detector: Detector = Detector()
     agent: Agent = Agent()
+    alerts: Alerts = Alerts()
     brokers: tuple[BrokerAddress, ...] = Field(default=(BrokerAddress(managed=True),), min_length=1)
     gateway: Gateway = Gateway()
 
