@@ -22,6 +22,9 @@ static bool has_raised(uint32_t flag) {
 
 void fs_board_analog_start(void) {
     fs_clocks_enable(&RCC_APB2ENR, RCC_APB2ENR_ADCEN);
+    if (ADC1_ISR & ADC_ISR_ADRDY) {
+        return; /* it can't be calibrated while it runs */
+    }
     ADC1_CFGR2 = ADC_CFGR2_CKMODE_1; /* a quarter of the bus clock: 8 MHz */
     ADC1_SMPR = ADC_SMPR_SMP;        /* the longest, for a source of high impedance */
     ADC1_CHSELR = ADC_CHSELR_CHSEL0;

@@ -1,15 +1,12 @@
-/* What the node has learned, in the data EEPROM's second bank. The program runs from the first
+/* The node's storage, in the data EEPROM's second bank. The program runs from the first
  * bank of flash, so neither it nor its interrupts stall during the milliseconds of a write. */
 #include "app/board.h"
 #include "stm32l073.h"
 
 extern uint32_t fs_storage_start[]; /* from link.ld */
 
-const uint32_t *fs_board_storage(void) {
-    return fs_storage_start;
-}
-
-bool fs_board_storage_idle(void) {
+static bool is_idle(void *context) {
+    (void)context;
     if (FLASH_SR & FLASH_SR_BSY) {
         return false;
     }
@@ -19,12 +16,19 @@ bool fs_board_storage_idle(void) {
     return true;
 }
 
-void fs_board_storage_write(size_t index, uint32_t word) {
+static void write(void *context, const uint32_t *place, uint32_t word) {
+    (void)context;
     /* Nothing may come between the two keys. */
     __asm__ volatile("cpsid i" ::: "memory");
     FLASH_PEKEYR = FLASH_PEKEY1;
     FLASH_PEKEYR = FLASH_PEKEY2;
     __asm__ volatile("cpsie i" ::: "memory");
     FLASH_SR = FLASH_SR_ERRORS; /* one left standing would block the write */
-    ((volatile uint32_t *)fs_storage_start)[index] = word; /* the chip erases first if it must */
+    volatile uint32_t *const words = fs_storage_start;
+    words[place - fs_storage_start] = word; /* the chip erases first if it must */
+}
+
+const fs_storage *fs_board_storage(void) {
+    static const fs_storage eeprom = {fs_storage_start, is_idle, write, NULL};
+    return &eeprom;
 }

@@ -20,7 +20,7 @@ void fs_tick_interrupt(void);
 
 /* Hands a pin, pulled up, to a peripheral. The port's clock must be on. */
 void fs_pin_connect(uint32_t port, uint32_t pin, uint32_t function, fs_pin_drive drive);
-void fs_warning_start(void);
+void fs_outputs_start(void);
 
 void fs_uart_start(void);
 void fs_uart_interrupt(void);

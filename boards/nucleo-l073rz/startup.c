@@ -37,7 +37,7 @@ _Noreturn void fs_reset(void) {
         fs_bss_start[i] = 0;
     }
     fs_clocks_start();
-    fs_warning_start();
+    fs_outputs_start();
     fs_uart_start();
     fs_i2c_start();
     fs_app_run();

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "base/status.h"
+#include "store/storage.h"
 
 #define FS_BOARD_TICK_MS 10U
 
@@ -20,7 +21,7 @@ uint32_t fs_board_now_ms(void);
 /* Sleeps until the next tick. Returns at once if one has passed since the previous call. */
 void fs_board_await_tick(void);
 
-/* The region that holds the node's settings block. Installing an image leaves it alone. */
+/* The region that holds the node's first settings. Installing an image leaves it alone. */
 const uint8_t *fs_board_settings(size_t *size);
 
 /* Takes up to `capacity` received bytes and returns how many. Never waits. */
@@ -37,16 +38,14 @@ void fs_board_uart_write(const uint8_t *bytes, size_t size);
 FS_CHECKED fs_status fs_board_i2c_read(uint8_t address, uint8_t reg, uint8_t *out, uint8_t size);
 FS_CHECKED fs_status fs_board_i2c_write(uint8_t address, uint8_t reg, uint8_t value);
 
-/* Start the analog input once, which takes a few ticks. A reading waits for its conversion. */
+/* Start the analog input first, which takes a few ticks. A reading waits for its conversion. */
 void fs_board_analog_start(void);
 FS_CHECKED fs_status fs_board_analog_read(uint32_t *input_uv);
 
 void fs_board_set_warning(bool on);
+void fs_board_set_alert(bool on);
 
-/* Words that outlast a reset and a new image: enough for store/slots.h. Read and write them only
- * after fs_board_storage_idle() has returned true, and ask again after each write. None waits. */
-const uint32_t *fs_board_storage(void);
-bool fs_board_storage_idle(void);
-void fs_board_storage_write(size_t index, uint32_t word);
+/* FS_KEEPER_WORDS that outlast a reset and a new image. */
+const fs_storage *fs_board_storage(void);
 
 #endif

@@ -1,20 +1,20 @@
 /* The main loop of every bare-metal board: moves samples, bytes and time through the core. */
 #include "app/board.h"
 #include "drivers/adxl355.h"
-#include "node/node.h"
-#include "store/slots.h"
+#include "node/keeper.h"
 
 #define CHUNK_BYTES 64U
 
 static fs_node node;
 static fs_adxl355 sensor;
-static fs_slots slots;
+static fs_keeper keeper;
 
 /* A node without settings has no name to speak under, so it stays silent until it has some. */
-static void await_settings(void) {
-    size_t size = 0;
-    const uint8_t *settings = fs_board_settings(&size);
-    while (fs_node_init(&node, settings, size, fs_board_now_ms()) != FS_OK) {
+static void boot(void) {
+    fs_block installed;
+    installed.bytes = fs_board_settings(&installed.size);
+    fs_keeper_init(&keeper, &node, fs_board_storage(), installed);
+    while (fs_keeper_boot(&keeper, fs_board_now_ms()) != FS_OK) {
         fs_board_await_tick();
     }
 }
@@ -60,31 +60,15 @@ static void transmit(uint32_t now_ms) {
     }
 }
 
-/* A word a tick, so that the loop never waits for the storage. */
-static void save(uint32_t now_ms) {
-    if (!fs_board_storage_idle()) {
-        return;
-    }
-    if (fs_slots_ready(&slots, now_ms)) {
-        const size_t size = fs_node_offer(&node, fs_slots_block(&slots), FS_SLOT_CAPACITY);
-        fs_slots_save(&slots, size, now_ms);
-    }
-    fs_slots_write write;
-    if (fs_slots_next(&slots, fs_board_storage(), &write)) {
-        fs_board_storage_write(write.index, write.word);
-    }
-}
-
-_Noreturn void fs_app_run(void) {
-    await_settings();
-    fs_node_restore(&node, fs_slots_block(&slots), fs_slots_open(&slots, fs_board_storage()));
+/* Returns when the node wants to start again. */
+static void run(void) {
     const bool is_gauge = fs_node_is_gauge(&node);
     if (is_gauge) {
         fs_board_analog_start();
     } else {
         fs_adxl355_init(&sensor, FS_ADXL355_ADDRESS_ASEL_LOW);
     }
-    for (;;) {
+    while (!fs_keeper_wants_boot(&keeper)) {
         if (is_gauge) {
             read_gauge();
         } else {
@@ -94,8 +78,16 @@ _Noreturn void fs_app_run(void) {
         receive(now_ms);
         fs_node_tick(&node, now_ms);
         fs_board_set_warning(fs_node_warns(&node));
+        fs_board_set_alert(fs_node_alerts(&node));
         transmit(now_ms);
-        save(now_ms);
+        fs_keeper_tick(&keeper, now_ms);
         fs_board_await_tick();
+    }
+}
+
+_Noreturn void fs_app_run(void) {
+    for (;;) {
+        boot();
+        run();
     }
 }

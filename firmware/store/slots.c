@@ -1,71 +1,68 @@
 #include "store/slots.h"
 
-#include "base/bytes.h"
 #include "store/crc.h"
 
-#define VERSION 1U
+#define VERSION 2U
 
-/* The rest doubles with each save since boot. Two slots of 100,000 cycles then last ten years of
- * hourly saves (87,660), with room for the 13 quicker ones after each of 8,000 resets. */
-#define FIRST_REST_MS 1000U
-#define LAST_REST_MS 3600000U
+/* The header's words. A slot is written backwards, so the CRC, which covers the rest, goes last. */
+enum {
+    CRC,
+    SEQUENCE,
+    VERSION_AND_SIZE,
+    BASIS
+};
 
-_Static_assert(sizeof(fs_slot) == FS_SLOT_WORDS * sizeof(uint32_t), "a slot has no padding");
-
-static uint32_t crc_of(const fs_slot *slot) {
-    return fs_crc32((const uint8_t *)slot, offsetof(fs_slot, crc));
+static size_t size_of(const uint32_t *slot) {
+    return slot[VERSION_AND_SIZE] & UINT16_MAX;
 }
 
-/* Returns whether the slot is whole. */
-static bool load(fs_slots *slots, const uint32_t *memory, uint8_t place) {
-    slots->place = place;
-    for (size_t i = 0; i < FS_SLOT_WORDS; i++) {
-        slots->as.words[i] = memory[((size_t)place * FS_SLOT_WORDS) + i];
-    }
-    const fs_slot *slot = &slots->as.slot;
-    return slot->crc == crc_of(slot) && slot->version == VERSION && slot->size <= FS_SLOT_CAPACITY;
+static uint32_t crc_of(const uint32_t *slot) {
+    const size_t header = (FS_SLOT_HEADER_WORDS - SEQUENCE) * sizeof *slot;
+    return fs_crc32((const uint8_t *)&slot[SEQUENCE], header + size_of(slot));
 }
 
-size_t fs_slots_open(fs_slots *slots, const uint32_t *memory) {
-    fs_clear(slots, sizeof *slots);
+static bool is_whole(const uint32_t *slot) {
+    return slot[VERSION_AND_SIZE] >> 16 == VERSION && size_of(slot) <= FS_SLOT_CAPACITY &&
+           slot[CRC] == crc_of(slot);
+}
+
+static const uint32_t *other(const uint32_t *pair, const uint32_t *slot) {
+    return slot == pair ? pair + FS_SLOT_WORDS : pair;
+}
+
+static const uint32_t *latest_slot(const uint32_t *pair) {
     /* The memory wears out long before a sequence number could wrap. */
-    const uint8_t newer = memory[FS_SLOT_WORDS] > memory[0];
-    if (!load(slots, memory, newer) && !load(slots, memory, newer ^ 1U)) {
-        fs_clear(slots, sizeof *slots);
+    const uint32_t *second = other(pair, pair);
+    const uint32_t *newer = second[SEQUENCE] > pair[SEQUENCE] ? second : pair;
+    if (is_whole(newer)) {
+        return newer;
     }
-    return slots->as.slot.size;
+    return is_whole(other(pair, newer)) ? other(pair, newer) : NULL;
 }
 
-uint8_t *fs_slots_block(fs_slots *slots) {
-    return slots->as.slot.block;
-}
-
-bool fs_slots_ready(const fs_slots *slots, uint32_t now_ms) {
-    return slots->unwritten == 0 && now_ms - slots->saved_ms >= slots->rest_ms;
-}
-
-void fs_slots_save(fs_slots *slots, size_t size, uint32_t now_ms) {
-    if (size == 0) {
-        return;
+fs_block fs_slots_latest(const uint32_t *pair, uint32_t basis) {
+    const uint32_t *slot = latest_slot(pair);
+    if (slot == NULL || slot[BASIS] != basis) {
+        return (fs_block){(const uint8_t *)pair, 0};
     }
-    fs_slot *slot = &slots->as.slot;
-    slot->sequence++;
-    slot->version = VERSION;
-    slot->size = (uint16_t)size;
-    slot->crc = crc_of(slot);
-    slots->place ^= 1U;
-    slots->unwritten = FS_SLOT_WORDS;
-    slots->saved_ms = now_ms;
-    const uint32_t rest_ms = slots->rest_ms == 0 ? FIRST_REST_MS : 2 * slots->rest_ms;
-    slots->rest_ms = rest_ms < LAST_REST_MS ? rest_ms : LAST_REST_MS;
+    return (fs_block){(const uint8_t *)(slot + FS_SLOT_HEADER_WORDS), size_of(slot)};
 }
 
-bool fs_slots_next(fs_slots *slots, const uint32_t *memory, fs_slots_write *write) {
-    while (slots->unwritten > 0) {
-        const size_t word = FS_SLOT_WORDS - slots->unwritten--;
-        write->index = ((size_t)slots->place * FS_SLOT_WORDS) + word;
-        write->word = slots->as.words[word];
-        if (memory[write->index] != write->word) {
+fs_slots_saving fs_slots_save(const uint32_t *pair, uint32_t basis, uint32_t *draft, size_t size) {
+    const uint32_t *latest = latest_slot(pair);
+    draft[SEQUENCE] = latest == NULL ? 1 : latest[SEQUENCE] + 1;
+    draft[VERSION_AND_SIZE] = VERSION << 16 | (uint32_t)size;
+    draft[BASIS] = basis;
+    draft[CRC] = crc_of(draft);
+    const size_t words = FS_SLOT_HEADER_WORDS + ((size + sizeof *draft - 1) / sizeof *draft);
+    return (fs_slots_saving){draft, other(pair, latest), (uint8_t)words};
+}
+
+bool fs_slots_continue(fs_slots_saving *saving, const fs_storage *storage) {
+    while (saving->unwritten > 0) {
+        const size_t index = --saving->unwritten;
+        if (saving->slot[index] != saving->draft[index]) {
+            storage->write(storage->context, &saving->slot[index], saving->draft[index]);
             return true;
         }
     }

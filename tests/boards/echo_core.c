@@ -1,7 +1,7 @@
 /* Stands in for firmware/node, so that tests see exactly what the board hands the core.
  * With settings "E" it echoes the UART; with "S" it reports each sample as four int32: x, y, z and
  * at_ms. Either way it says "boot" first, and faults on receiving "!" under "S". */
-#include "node/node.h"
+#include "node/keeper.h"
 
 #define QUEUE_BYTES 2048U
 

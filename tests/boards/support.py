@@ -24,8 +24,14 @@ size_t fs_node_transmit(fs_node *, uint8_t *, size_t, uint32_t);
 #define fs_node_is_gauge(node) false
 #define fs_node_warns(node) false
 #define fs_node_analog(node, input_uv, at_ms) (void)(input_uv)
-#define fs_node_offer(node, block, capacity) 0
-#define fs_node_restore(node, block, size) (void)(size)
+#define fs_node_alerts(node) false
+
+#include "store/slots.h"
+typedef struct { fs_node *node; fs_block settings; } fs_keeper;
+#define fs_keeper_init(keeper, node, storage, installed) *(keeper) = (fs_keeper){node, installed}
+#define fs_keeper_boot(it, now) fs_node_init((it)->node, (it)->settings.bytes, 1, now)
+#define fs_keeper_wants_boot(keeper) false
+#define fs_keeper_tick(keeper, now_ms) (void)(now_ms)
 """
 
 
@@ -33,10 +39,10 @@ def echo_image(extra=None):
     no_core = {
         name: "typedef int empty;\n"
         for name in core_sources()
-        if name.endswith(".c") and name not in {"base/bytes.c", "store/crc.c", "store/slots.c"}
+        if name.endswith(".c") and name != "base/bytes.c"
     }
     echo = {
-        "node/node.h": _NODE_HEADER,
+        "node/keeper.h": _NODE_HEADER,
         "generated/echo_core.c": Path(__file__).with_name("echo_core.c").read_text(),
     }
     return build_image(load_board(BOARD), {**no_core, **echo, **(extra or {})})

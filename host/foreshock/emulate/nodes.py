@@ -37,6 +37,15 @@ class Nodes(Protocol):
     def warning(self, node: int) -> bool:
         """Whether the node's warning pin was high at the end of the last step."""
 
+    def alert(self, node: int) -> bool:
+        """Whether the node's alert pin was high at the end of the last step."""
+
+    def power_off(self, node: int) -> None:
+        """Cut the node's power: its pins fall, it says nothing, and bytes sent to it are lost."""
+
+    def power_on(self, node: int) -> None:
+        """Boot a node that is off. Its storage remains, and its sensors' time has run on."""
+
     def reset(self, node: int) -> None:
         """Press the node's reset button. Its storage, and what its sensors were fed, remain."""
 

@@ -1,22 +1,21 @@
 /* The simulator's side of the firmware core: what a board's main loop does in one step. */
-#include "node/node.h"
-#include "store/slots.h"
+#include "node/keeper.h"
 
 #define TICK_MS 10U
-
-_Static_assert((size_t)FS_AGENT_SAVED_SIZE <= FS_SLOT_CAPACITY, "a slot holds what was learned");
 
 /* Starts zeroed, as a new chip's EEPROM does. */
 typedef struct {
     fs_node node;
-    fs_slots slots;
-    uint32_t storage[2 * FS_SLOT_WORDS];
+    fs_keeper keeper;
+    fs_storage storage;
+    uint32_t words[FS_KEEPER_WORDS];
 } fs_simulated_board;
 
 size_t fs_simulator_board_size(void);
 fs_status fs_simulator_boot(fs_simulated_board *board, const uint8_t *settings, size_t size,
                             uint32_t now_ms);
 bool fs_simulator_warns(const fs_simulated_board *board);
+bool fs_simulator_alerts(const fs_simulated_board *board);
 size_t fs_simulator_step(fs_simulated_board *board, uint32_t now_ms, uint32_t step_ms,
                          const int32_t *rows, size_t row_count, const uint32_t *inputs_uv,
                          const uint8_t *in, size_t in_size, uint8_t *out, size_t line_bytes);
@@ -25,29 +24,37 @@ size_t fs_simulator_board_size(void) {
     return sizeof(fs_simulated_board);
 }
 
+static bool is_idle(void *context) {
+    (void)context;
+    return true;
+}
+
+static void write(void *context, const uint32_t *place, uint32_t word) {
+    uint32_t *words = context;
+    words[place - words] = word;
+}
+
+/* `settings` must outlive the board. */
 fs_status fs_simulator_boot(fs_simulated_board *board, const uint8_t *settings, size_t size,
                             uint32_t now_ms) {
-    const fs_status status = fs_node_init(&board->node, settings, size, now_ms);
-    if (status == FS_OK) {
-        const size_t saved = fs_slots_open(&board->slots, board->storage);
-        fs_node_restore(&board->node, fs_slots_block(&board->slots), saved);
-    }
-    return status;
+    board->storage = (fs_storage){board->words, is_idle, write, board->words};
+    fs_keeper_init(&board->keeper, &board->node, &board->storage, (fs_block){settings, size});
+    return fs_keeper_boot(&board->keeper, now_ms);
 }
 
 bool fs_simulator_warns(const fs_simulated_board *board) {
     return fs_node_warns(&board->node);
 }
 
-static void save(fs_simulated_board *board, uint32_t now_ms) {
-    fs_slots *slots = &board->slots;
-    if (fs_slots_ready(slots, now_ms)) {
-        const size_t size = fs_node_offer(&board->node, fs_slots_block(slots), FS_SLOT_CAPACITY);
-        fs_slots_save(slots, size, now_ms);
-    }
-    fs_slots_write write;
-    if (fs_slots_next(slots, board->storage, &write)) {
-        board->storage[write.index] = write.word;
+bool fs_simulator_alerts(const fs_simulated_board *board) {
+    return fs_node_alerts(&board->node);
+}
+
+static void keep(fs_keeper *keeper, uint32_t now_ms) {
+    fs_keeper_tick(keeper, now_ms);
+    /* Only sound settings are stored, and this storage never wears. */
+    if (fs_keeper_wants_boot(keeper) && fs_keeper_boot(keeper, now_ms) != FS_OK) {
+        __builtin_trap();
     }
 }
 
@@ -73,7 +80,7 @@ size_t fs_simulator_step(fs_simulated_board *board, uint32_t now_ms, uint32_t st
         }
         fs_node_analog(node, *inputs_uv++, now_ms);
         fs_node_tick(node, now_ms);
-        save(board, now_ms);
+        keep(&board->keeper, now_ms);
     }
     return sent;
 }

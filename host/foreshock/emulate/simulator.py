@@ -18,6 +18,7 @@ _DECLARATIONS = """
     size_t fs_simulator_board_size(void);
     int fs_simulator_boot(void *board, const uint8_t *settings, size_t size, uint32_t now_ms);
     bool fs_simulator_warns(const void *board);
+    bool fs_simulator_alerts(const void *board);
     size_t fs_simulator_step(void *board, uint32_t now_ms, uint32_t step_ms, const int32_t *rows,
                              size_t row_count, const uint32_t *inputs_uv, const uint8_t *in,
                              size_t in_size, uint8_t *out, size_t line_bytes);
@@ -67,7 +68,8 @@ class _Node:
         self._core = core
         self._boot_ms = boot_ms
         self._state = core.ffi.new("uint64_t[]", -(-core.lib.fs_simulator_board_size() // 8))
-        self._settings = settings
+        self._settings = core.ffi.from_buffer("uint8_t[]", settings)
+        self.powered = True
         self.boot(0)
         self.analog = _AnalogInput()
         self._line_in = b""
@@ -84,7 +86,10 @@ class _Node:
             raise ForeshockError(f"the firmware refused its settings, with status {status}")
 
     def warning(self) -> bool:
-        return bool(self._core.lib.fs_simulator_warns(self._state))
+        return self.powered and bool(self._core.lib.fs_simulator_warns(self._state))
+
+    def alert(self) -> bool:
+        return self.powered and bool(self._core.lib.fs_simulator_alerts(self._state))
 
     def feed(self, acceleration_g: NDArray[np.float64]) -> None:
         converted = np.flatnonzero(~np.isnan(acceleration_g).any(axis=1))
@@ -101,6 +106,9 @@ class _Node:
         arriving, self._line_in = line[:_LINE_BYTES], line[_LINE_BYTES:]
         first = self._taken
         self._taken = bisect_left(self._times_ms, elapsed_ms + STEP_MS, first)
+        if not self.powered:
+            self._line_in = b""
+            return b""
         ticks_ms = range(elapsed_ms + _TICK_MS, elapsed_ms + STEP_MS + 1, _TICK_MS)
         sent = self._core.lib.fs_simulator_step(
             *(self._state, (self._boot_ms + elapsed_ms) % _WRAP_MS, STEP_MS),
@@ -127,8 +135,20 @@ class Simulator:
     def warning(self, node: int) -> bool:
         return self._nodes[node].warning()
 
+    def alert(self, node: int) -> bool:
+        return self._nodes[node].alert()
+
+    def power_off(self, node: int) -> None:
+        self._nodes[node].powered = False
+
+    def power_on(self, node: int) -> None:
+        if not self._nodes[node].powered:
+            self._nodes[node].powered = True
+            self.reset(node)
+
     def reset(self, node: int) -> None:
-        self._nodes[node].boot(self._elapsed_ms)
+        if self._nodes[node].powered:
+            self._nodes[node].boot(self._elapsed_ms)
 
     def step(self, downlinks: Sequence[bytes]) -> list[bytes]:
         pairs = zip(self._nodes, downlinks, strict=True)

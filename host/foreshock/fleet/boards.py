@@ -28,6 +28,7 @@ class RenodeNames(Settings):
     sensor: str
     analog: str
     warning: str
+    alert: str
 
 
 class _Description(Settings):

@@ -61,12 +61,13 @@ namespace Foreshock
             var sensor = (ADXL355)machine[ReadText()];
             var analog = (AnalogInput)machine[ReadText()];
             var warning = (LED)machine[ReadText()];
+            var alert = (LED)machine[ReadText()];
             for(var count = requests.ReadUInt32(); count > 0; count--)
             {
                 var address = requests.ReadUInt32();
                 machine.SystemBus.WriteBytes(ReadBlock(), (ulong)address);
             }
-            return new Node(machine, line, sensor, analog, warning);
+            return new Node(machine, line, sensor, analog, warning, alert);
         }
 
         private void Pace(TimeSourceBase source)
@@ -85,7 +86,7 @@ namespace Foreshock
             if(now != TimeInterval.Empty)
             {
                 nodes.ForEach(node => replies.Write(node.Line.GiveToHost()));
-                nodes.ForEach(node => replies.Write(node.Warning.State ? 1 : 0));
+                nodes.ForEach(node => replies.Write((node.Warning.State ? 1 : 0) + (node.Alert.State ? 2 : 0)));
             }
             AwaitStep();
         }
@@ -122,8 +123,22 @@ namespace Foreshock
                     }
                     break;
                 case Request.Reset:
+                    SetHalted(node, false);
                     node.Machine.RequestReset();
                     break;
+                case Request.Halt:
+                    SetHalted(node, true);
+                    node.Warning.Reset();
+                    node.Alert.Reset();
+                    break;
+            }
+        }
+
+        private void SetHalted(Node node, bool halted)
+        {
+            foreach(var cpu in node.Machine.SystemBus.GetCPUs())
+            {
+                cpu.IsHalted = halted;
             }
         }
 
@@ -151,8 +166,8 @@ namespace Foreshock
         private readonly TimeInterval step;
         private readonly List<Node> nodes = new List<Node>();
 
-        private enum Request { Step, ReadMemory, FeedVolts, Reset }
+        private enum Request { Step, ReadMemory, FeedVolts, Reset, Halt }
 
-        private record Node(Machine Machine, SerialLine Line, ADXL355 Sensor, AnalogInput Analog, LED Warning);
+        private record Node(Machine Machine, SerialLine Line, ADXL355 Sensor, AnalogInput Analog, LED Warning, LED Alert);
     }
 }

@@ -3,15 +3,16 @@
 Numbers on the FIFOs are little-endian uint32, and a block is its length and then its bytes.
 
     set-up       step in ms, baud rate, node count; per node: blocks of its name, platform, UART,
-                 accelerometer, ADC and warning pin, a count, and that many pairs of an address and
-                 a block to put there
+                 accelerometer, ADC, warning pin and alert pin, a count, and that many pairs of an
+                 address and a block to put there
                  -> per node: a block of its pty's path
     step         0; per node: bytes to read from its pty; per node: a block of float64 x, y, z
-                 -> per node: bytes written to its pty; per node: its warning pin
+                 -> per node: bytes written to its pty; per node: warning pin + 2 * alert pin
     read memory  1, node, address, size
                  -> a block
     feed volts   2, node, ms a row, a block of float64
-    reset        3, node
+    reset        3, node; this also ends a halt
+    halt         4, node
 
 Because each side is told how many bytes to expect on a pty, the host's load changes nothing.
 """
@@ -30,7 +31,8 @@ from foreshock.emulate.nodes import BAUD_RATE, STEP_MS
 from foreshock.emulate.renode.process import SILENCE_TIMEOUT_S, RenodeProcess, launch
 from foreshock.fleet.image import Image
 
-_STEP, _READ_MEMORY, _FEED_VOLTS, _RESET = range(4)
+_STEP, _READ_MEMORY, _FEED_VOLTS, _RESET, _HALT = range(5)
+_WARNING_PIN, _ALERT_PIN = 1, 2
 _STACK_PAINT = b"\xa5"
 
 
@@ -58,7 +60,8 @@ class RenodeNodes:
         self._nodes = nodes
         self._ports = ports
         self._unsent_motion = [bytearray() for _ in nodes]
-        self._warnings = (0,) * len(nodes)
+        self._pins = [0] * len(nodes)
+        self._off: set[int] = set()
 
     @property
     def pid(self) -> int:
@@ -74,14 +77,29 @@ class RenodeNodes:
         self._renode.send(_numbers(_FEED_VOLTS, node, row_ms) + rows)
 
     def warning(self, node: int) -> bool:
-        return bool(self._warnings[node])
+        return bool(self._pins[node] & _WARNING_PIN)
+
+    def alert(self, node: int) -> bool:
+        return bool(self._pins[node] & _ALERT_PIN)
+
+    def power_off(self, node: int) -> None:
+        self._off.add(node)
+        self._pins[node] = 0
+        self._renode.send(_numbers(_HALT, node))
+
+    def power_on(self, node: int) -> None:
+        if node in self._off:
+            self._off.remove(node)
+            self.reset(node)
 
     def reset(self, node: int) -> None:
-        self._renode.send(_numbers(_RESET, node))
+        if node not in self._off:
+            self._renode.send(_numbers(_RESET, node))
 
     def step(self, downlinks: Sequence[bytes]) -> list[bytes]:
         if len(downlinks) != len(self._nodes):
             raise ValueError(f"{len(downlinks)} downlinks for {len(self._nodes)} nodes")
+        downlinks = self._of_the_powered(downlinks)
         motion = b"".join(map(_block, self._unsent_motion))
         self._unsent_motion = [bytearray() for _ in self._nodes]
         self._renode.send(_numbers(_STEP, *map(len, downlinks)) + motion)
@@ -90,13 +108,16 @@ class RenodeNodes:
                 if data:
                     port.write(data)
             sizes = _receive_numbers(self._renode, len(self._ports))
-            self._warnings = _receive_numbers(self._renode, len(self._ports))
+            self._pins = list(_receive_numbers(self._renode, len(self._ports)))
             uplinks = [port.read(size) for port, size in zip(self._ports, sizes, strict=True)]
         except serial.SerialException as error:
             raise self._renode.failure(f"stopped serving a serial port ({error})") from error
         if tuple(map(len, uplinks)) != sizes:
             raise self._renode.failure("sent bytes that never reached the serial port")
-        return uplinks
+        return self._of_the_powered(uplinks)
+
+    def _of_the_powered(self, streams: Sequence[bytes]) -> list[bytes]:
+        return [b"" if node in self._off else data for node, data in enumerate(streams)]
 
     def stack_used(self, node: int) -> int:
         """The most bytes of stack that the node has needed so far, interrupts included."""
@@ -122,7 +143,7 @@ def _describe(index: int, node: RenodeNode) -> bytes:
     name = f"{index}:{node.name}"
     platform = board.platform.read_text(encoding="utf-8")
     parts = board.renode
-    texts = (name, platform, parts.uart, parts.sensor, parts.analog, parts.warning)
+    texts = (name, platform, parts.uart, parts.sensor, parts.analog, parts.warning, parts.alert)
     memory = {
         **image.contents,
         image.settings.start: node.settings,
