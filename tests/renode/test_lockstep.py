@@ -22,7 +22,8 @@ pytestmark = pytest.mark.renode
 STEPS = 200
 PERIOD_MS = 1000 // SAMPLE_RATE_HZ
 BYTES_PER_STEP = BAUD_RATE / 10 * STEP_MS / 1000
-SENSING, GAPPED, FLOODED, CHATTY, CRASHING, BLANK = range(6)
+SENSING, GAPPED, FLOODED, CHATTY, CRASHING, BLANK, CYCLED = range(7)
+OFF_STEP, ON_STEP = 60, 100
 FLEET = {
     'a "b"; quit': SAMPLES,
     "Москва $ORIGIN": SAMPLES,
@@ -30,6 +31,7 @@ FLEET = {
     "": ECHO,
     "crashing": SAMPLES,
     "blank": b"",
+    "cycled": ECHO,
 }
 
 random = np.random.default_rng(1)
@@ -59,6 +61,7 @@ def downlinks(step):
     links[FLOODED] = FLOOD if step == 1 else b""
     links[CHATTY] = CHATTER[step - 1] if step else b""
     links[CRASHING] = b"!" if step == 50 else b""
+    links[CYCLED] = bytes([step]) if step % 10 == 5 else b""
     return links
 
 
@@ -72,6 +75,10 @@ def run_fleet(log):
         uplinks = []
         for step in range(STEPS):
             nodes.feed(SENSING, MOTION_G[3 * step : 3 * step + 3])
+            if step == OFF_STEP:
+                nodes.power_off(CYCLED)
+            if step == ON_STEP:
+                nodes.power_on(CYCLED)
             uplinks.append(nodes.step(downlinks(step)))
         return Run(uplinks, psutil.Process(nodes.pid).net_connections(), terminals(), nodes.pid)
 
@@ -147,6 +154,11 @@ def test_the_line_runs_at_its_baud_rate(run):
 def test_a_fault_resets_the_node_and_it_senses_again(run):
     _, _, after = run.sent(CRASHING).split(BOOT)
     assert len(after) > 16 * 350
+
+
+def test_a_node_without_power_hears_nothing_and_boots_when_it_returns(run):
+    before, after = bytes(range(5, OFF_STEP, 10)), bytes(range(ON_STEP + 5, STEPS, 10))
+    assert run.sent(CYCLED) == BOOT + before + BOOT + after
 
 
 def test_a_node_without_settings_is_silent(run):
