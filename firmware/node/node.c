@@ -140,3 +140,8 @@ size_t fs_node_transmit(fs_node *node, uint8_t *out, size_t capacity, uint32_t n
     fs_sensing_send_held_picks(node, now_ms);
     return fs_mqtt_transmit(&node->uplink.mqtt, out, capacity);
 }
+
+bool fs_node_alerts(const fs_node *node) {
+    (void)node;
+    return false;
+}

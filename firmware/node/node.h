@@ -88,6 +88,8 @@ void fs_node_tick(fs_node *node, uint32_t now_ms);
 size_t fs_node_transmit(fs_node *node, uint8_t *out, size_t capacity, uint32_t now_ms);
 /* The level for the warning pin. */
 bool fs_node_warns(const fs_node *node);
+/* The level for the alert pin. */
+bool fs_node_alerts(const fs_node *node);
 
 /* If the agent has learned enough to be worth saving, writes it to `block` and returns its size;
  * else 0. Ask only when it can be stored, since it is offered once. */
