@@ -15,6 +15,7 @@ static uint32_t samples_in(const fs_wire_settings *settings, uint32_t span_ms) {
 fs_status fs_detector_init(fs_detector *detector, const fs_wire_settings *settings) {
     fs_clear(detector, sizeof *detector);
     detector->settings = settings;
+    detector->rate_mhz = settings->sample_rate_hz * 1000U;
     const uint32_t highest_corner_mhz = 100U * settings->sample_rate_hz;
     const bool sound =
         settings->sample_rate_hz <= HIGHEST_RATE_HZ && WIDE_CORNER_MHZ <= highest_corner_mhz &&
@@ -29,12 +30,11 @@ static void restart(fs_detector *detector, const fs_sample *sample, uint32_t at_
     const fs_wire_settings *settings = detector->settings;
     const int32_t resting[] = {sample->x, sample->y, sample->z};
     for (unsigned axis = 0; axis < 3; axis++) {
-        fs_filter_init(&detector->narrow[axis], settings->highpass_mhz, settings->sample_rate_hz,
+        fs_filter_init(&detector->narrow[axis], settings->highpass_mhz, detector->rate_mhz,
                        resting[axis]);
     }
     for (unsigned axis = 0; axis < 2; axis++) {
-        fs_filter_init(&detector->wide[axis], WIDE_CORNER_MHZ, settings->sample_rate_hz,
-                       resting[axis]);
+        fs_filter_init(&detector->wide[axis], WIDE_CORNER_MHZ, detector->rate_mhz, resting[axis]);
     }
     const fs_trigger_settings trigger = {
         .sta_samples = samples_in(settings, settings->sta_ms),
@@ -47,6 +47,20 @@ static void restart(fs_detector *detector, const fs_sample *sample, uint32_t at_
     detector->step_energy = 0;
     detector->step_ends_ms = at_ms + FS_LEVEL_STEP_MS;
     detector->started = true;
+}
+
+void fs_detector_retune(fs_detector *detector, uint32_t rate_mhz) {
+    const uint32_t nominal_mhz = detector->settings->sample_rate_hz * 1000U;
+    if (rate_mhz < nominal_mhz - nominal_mhz / 8 || rate_mhz > nominal_mhz + nominal_mhz / 8) {
+        return;
+    }
+    detector->rate_mhz = rate_mhz;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        fs_filter_tune(&detector->narrow[axis], detector->settings->highpass_mhz, rate_mhz);
+    }
+    for (unsigned axis = 0; axis < 2; axis++) {
+        fs_filter_tune(&detector->wide[axis], WIDE_CORNER_MHZ, rate_mhz);
+    }
 }
 
 static bool is_fed(const fs_detector *detector, uint32_t now_ms) {

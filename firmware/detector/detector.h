@@ -27,6 +27,7 @@ typedef struct {
     fs_filter narrow[3]; /* x, y, z above the trigger's corner */
     fs_filter wide[2];   /* x, y above 0.2 Hz, where large earthquakes show their size */
     uint64_t step_energy;
+    uint32_t rate_mhz;
     uint32_t peak_acceleration;
     uint32_t peak_band;
     uint32_t step_ends_ms;
@@ -38,6 +39,9 @@ typedef struct {
 /* `settings` must outlive the detector. Fails on settings that no detector could run with. */
 FS_CHECKED fs_status fs_detector_init(fs_detector *detector, const fs_wire_settings *settings);
 fs_detection fs_detector_step(fs_detector *detector, const fs_sample *sample, uint32_t at_ms);
+/* Tunes the filters, and so the scale of velocities, to the sensor's measured rate. One that is
+ * over an eighth from the nominal rate is ignored. */
+void fs_detector_retune(fs_detector *detector, uint32_t rate_mhz);
 /* Whether an earthquake arriving now would be picked. */
 bool fs_detector_listening(const fs_detector *detector, uint32_t now_ms);
 

@@ -15,7 +15,9 @@ typedef struct {
 } fs_filter;
 
 /* Starts as if the input had always been `resting_ug`. The corner is under a tenth of the rate. */
-void fs_filter_init(fs_filter *filter, uint32_t corner_mhz, uint32_t rate_hz, int32_t resting_ug);
+void fs_filter_init(fs_filter *filter, uint32_t corner_mhz, uint32_t rate_mhz, int32_t resting_ug);
+/* Keeps the corner in its place at another rate, without disturbing the signal. */
+void fs_filter_tune(fs_filter *filter, uint32_t corner_mhz, uint32_t rate_mhz);
 int32_t fs_filter_step(fs_filter *filter, int32_t input_ug);
 
 #endif

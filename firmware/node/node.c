@@ -50,6 +50,7 @@ fs_status fs_node_init(fs_node *node, const uint8_t *settings, size_t size, uint
         return status;
     }
     fs_warning_init(node);
+    fs_timekeeping_init(node);
     fs_uplink_init(&node->uplink, own, now_ms);
     fs_overlay_init(&node->overlay, &own->id, (fs_overlay_port){send_to_node, deliver, node});
     return FS_OK;
@@ -109,6 +110,7 @@ static void report_health(fs_node *node, uint32_t now_ms) {
     health->lat_e7 = node->settings.lat_e7;
     health->lon_e7 = node->settings.lon_e7;
     health->leaves = node->overlay.routes.leaf_count;
+    fs_timekeeping_describe(node, health, now_ms);
     health->fallbacks = node->agent.fallbacks;
     health->dropped += node->multicast.refused;
     health->malformed += node->uplink.mqtt.malformed;

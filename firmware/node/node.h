@@ -6,7 +6,7 @@
 #define FS_NODE_NODE_H
 
 #include "agent/agent.h"
-#include "clock/clock.h"
+#include "clock/timekeeping.h"
 #include "detector/detector.h"
 #include "meter/meter.h"
 #include "multicast/multicast.h"
@@ -62,6 +62,7 @@ typedef struct {
     fs_overlay overlay;
     fs_multicast multicast;
     fs_clock clock;
+    fs_timekeeping timekeeping;
     fs_sensor sensor;
     fs_agent agent;
     fs_warning warning;
@@ -80,6 +81,10 @@ bool fs_node_is_gauge(const fs_node *node);
 void fs_node_analog(fs_node *node, uint32_t input_uv, uint32_t at_ms);
 /* `at_ms` is when the sample was measured. Gaps are allowed. */
 void fs_node_sample(fs_node *node, const fs_sample *sample, uint32_t at_ms);
+/* The counter at a GNSS receiver's pulse: latch it in the interrupt, and pass it from the loop. */
+void fs_node_pps(fs_node *node, uint32_t local_ms);
+/* A valid GNSS fix, less than a second after the time that it bears. */
+void fs_node_gnss(fs_node *node, int64_t utc_ms, int32_t lat_e7, int32_t lon_e7, uint32_t now_ms);
 /* Bytes from the broker, in any fragments. */
 void fs_node_receive(fs_node *node, const uint8_t *bytes, size_t size, uint32_t now_ms);
 /* Call at least every 20 ms. */

@@ -73,3 +73,7 @@ class Health(Message, kind=6):
     saves: U16 = 0
     fallbacks: U16 = 0
     restored: U8 = 0
+    time_source: U8 = 0  # none, the gateway, GNSS or a peer
+    clock_error_ms: U16 = 0
+    drift_ppb: I32 = 0
+    sample_rate_mhz: U32 = 0
