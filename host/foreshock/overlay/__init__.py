@@ -1,0 +1,1 @@
+"""Thousands of whole nodes, the real C, on simulated brokers and lines."""
