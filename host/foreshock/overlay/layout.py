@@ -49,7 +49,9 @@ class Layout:
         self._leaders = KDTree(self._places).query(
             self._places, list(range(1, min(MAX_LEADERS + 1, scenario.nodes) + 1))
         )[1]
-        self._settings = build.settings_of(_template(), "template")
+        self._settings = replace(
+            build.settings_of(_template(), "template"), fleet_key=rng.bytes(32)
+        )
         zones_across = round(math.sqrt(scenario.nodes / NODES_PER_ZONE))
         self._side_deg = _ZONE_DEG * min(max(zones_across, 1), _ZONES_ACROSS)
 
