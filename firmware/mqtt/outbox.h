@@ -1,4 +1,9 @@
-/* A first-in, first-out store of whole MQTT packets, which stay until they are released. */
+/* A first-in, first-out store of whole MQTT packets, which stay until they are released.
+ *
+ *     | acknowledged | on the wire | waiting | free |
+ *     0              acknowledged  sent      used
+ *
+ * Acknowledged packets are kept only while nothing needs their room. */
 #ifndef FS_MQTT_OUTBOX_H
 #define FS_MQTT_OUTBOX_H
 
@@ -7,21 +12,39 @@
 #define FS_OUTBOX_SIZE 1024U /* a power of two */
 
 typedef struct {
+    const uint8_t *bytes;
+    size_t size;
+} fs_span;
+
+typedef struct {
     uint8_t bytes[FS_OUTBOX_SIZE];
     uint16_t start;
     uint16_t used;
-    uint16_t sent; /* of the used bytes, how many are on the wire */
+    uint16_t sent;
+    uint16_t acknowledged;
+    uint16_t aged; /* what was acknowledged at the last `fs_outbox_age` */
 } fs_outbox;
 
 size_t fs_outbox_room(const fs_outbox *outbox);
-/* The caller has checked the room. */
+/* Appends a fixed header if the whole packet fits with `spare` bytes left over. The caller then
+ * appends exactly `length` bytes. */
+bool fs_outbox_begin(fs_outbox *outbox, uint8_t first_byte, size_t length, size_t spare);
 void fs_outbox_append(fs_outbox *outbox, const uint8_t *bytes, size_t size);
-/* Offsets count from the oldest byte. */
-uint8_t *fs_outbox_at(fs_outbox *outbox, size_t offset);
-/* The size of the packet that starts at `offset`, and of its fixed header. */
-size_t fs_outbox_packet_size(fs_outbox *outbox, size_t offset);
-size_t fs_outbox_header_size(fs_outbox *outbox, size_t offset);
-/* Forgets the oldest `size` bytes, which have been sent. */
+void fs_outbox_append_u16(fs_outbox *outbox, size_t value);
+/* With its length in front. */
+void fs_outbox_append_string(fs_outbox *outbox, fs_span text);
+
+/* The size of the next packet to send; 0 if there is none. */
+size_t fs_outbox_next_size(const fs_outbox *outbox);
+/* The next byte to send. */
+uint8_t fs_outbox_take(fs_outbox *outbox);
+/* False unless the oldest packet on the wire is the QoS 1 PUBLISH with that id. */
+bool fs_outbox_acknowledge(fs_outbox *outbox, uint16_t packet_id);
+/* Releases what was already acknowledged at the previous call. */
+void fs_outbox_age(fs_outbox *outbox);
+/* All that is held, acknowledged or not, will be sent again. */
+void fs_outbox_rewind(fs_outbox *outbox);
+/* Forgets the oldest `size` bytes. */
 void fs_outbox_release(fs_outbox *outbox, size_t size);
 
 #endif

@@ -9,7 +9,7 @@
 typedef enum {
     FS_PARSE_MORE,
     FS_PARSE_PACKET,   /* `first_byte`, `body` and `length` hold it until the next byte */
-    FS_PARSE_OVERSIZE, /* a packet too large for `body` has been stepped over */
+    FS_PARSE_OVERSIZE, /* likewise, but `body` holds only its start */
     FS_PARSE_BROKEN,   /* the framing is lost */
 } fs_parse_result;
 
