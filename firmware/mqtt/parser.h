@@ -4,7 +4,7 @@
 
 #include "base/bytes.h"
 
-#define FS_MQTT_MAX_BODY 384U
+#define FS_MQTT_MAX_BODY 416U
 
 typedef enum {
     FS_PARSE_MORE,
