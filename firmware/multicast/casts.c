@@ -96,7 +96,13 @@ static void remember(fs_multicast *multicast, uint32_t serial) {
     }
 }
 
-static void deliver(const fs_turn *turn, const fs_tree *tree, const uint8_t *frame, size_t size) {
+static void deliver_once(const fs_turn *turn, const fs_tree *tree, uint32_t serial, bool sure, const uint8_t *frame, size_t size) {
+    if (sure) {
+        if (was_taken(turn->multicast, serial)) {
+            return;
+        }
+        remember(turn->multicast, serial);
+    }
     if (tree != NULL && tree->subscribed) {
         turn->overlay->port.deliver(turn->overlay->port.context, frame, size);
     }
@@ -127,7 +133,9 @@ static bool take_falling(const fs_turn *turn, const fs_id *sender, fs_cast *room
         (void)fs_turn_part(turn, sender, FS_WIRE_UNSUBSCRIBE, &heard->topic);
         return false;
     }
-    if (sure ? was_taken(multicast, heard->serial) : seeking) {
+    const bool held =
+        room != NULL && room->serial == heard->serial && room->state >= FS_CAST_AT_ROOT;
+    if (sure ? held : seeking) {
         return sure;
     }
     const fs_child_set children = fs_tree_children(multicast, tree);
@@ -140,10 +148,7 @@ static bool take_falling(const fs_turn *turn, const fs_id *sender, fs_cast *room
         hold(turn, room);
         set_course(room, FS_CAST_FALLING, children);
     }
-    if (sure) {
-        remember(multicast, heard->serial);
-    }
-    deliver(turn, tree, heard->frame, heard->frame_count);
+    deliver_once(turn, tree, heard->serial, sure, heard->frame, heard->frame_count);
     return sure;
 }
 
@@ -214,13 +219,7 @@ static void reach_root(const fs_turn *turn, fs_cast *cast) {
     fs_multicast *multicast = turn->multicast;
     const fs_tree *tree = fs_tree_find(multicast, &cast->topic);
     set_course(cast, FS_CAST_AT_ROOT, fs_tree_children(multicast, tree));
-    if (cast->sure) {
-        if (was_taken(multicast, cast->serial)) {
-            return;
-        }
-        remember(multicast, cast->serial);
-    }
-    deliver(turn, tree, cast->frame, cast->size);
+    deliver_once(turn, tree, cast->serial, cast->sure, cast->frame, cast->size);
 }
 
 static void rise(const fs_turn *turn, fs_cast *cast) {

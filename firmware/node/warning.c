@@ -6,6 +6,8 @@
 #define STALE_AFTER_MS 2000U
 /* Nor must a gauge's broken wire, though a short gap should not end an alarm. */
 #define STALE_AFTER_STEPS 4U
+/* Long enough for five tries at a hop. A follower dates an onset by its arrival. */
+#define ONSET_LIFE_MS 4000U
 #define ROOM_FOR_PICKS (FS_OUTBOX_SIZE * 2 / 3)
 
 _Static_assert(FS_WIRE_SETTINGS_MAX_LEADERS <= FS_AGENT_LEADERS, "the agent hears every leader");
@@ -68,9 +70,11 @@ static bool send_held(fs_node *node, const fs_held_warning *held) {
 }
 
 static void tell_followers(fs_node *node, const fs_agent_news *news) {
-    if (fs_multicast_has_followers(&node->multicast, &node->overlay)) {
-        node->warning.is_marked = true;
+    node->health.news_told++;
+    if (fs_multicast_children(&node->multicast, &node->settings.id) == 0) {
+        return;
     }
+    node->warning.is_marked = true;
     fs_message message;
     fs_wire_news *told = &message.as.news;
     message.kind = FS_WIRE_NEWS;
@@ -84,8 +88,11 @@ static void tell_followers(fs_node *node, const fs_agent_news *news) {
     for (unsigned i = 0; i < told->hidden_count; i++) {
         told->hidden[i] = news->precedent.hidden[i];
     }
-    fs_multicast_publish(&node->multicast, &node->overlay, &message);
-    node->health.news_told++;
+    const uint16_t life_ms = news->kind == FS_NEWS_ONSET ? ONSET_LIFE_MS : FS_MULTICAST_UNSURE;
+    if (fs_multicast_publish(&node->multicast, &node->overlay, &node->settings.id, &message,
+                             life_ms, node->warning.ticked_ms) != FS_OK) {
+        node->health.dropped++;
+    }
 }
 
 static void predict(fs_node *node) {
@@ -147,6 +154,7 @@ void fs_warning_hear(fs_node *node, const fs_id *sender, const fs_wire_news *hea
 
 void fs_warning_tick(fs_node *node, uint32_t now_ms) {
     fs_warning *warning = &node->warning;
+    warning->ticked_ms = now_ms;
     if (warning->owes_prediction && fs_due(now_ms, warning->predict_ms)) {
         predict(node);
     }
