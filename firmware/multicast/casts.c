@@ -96,7 +96,8 @@ static void remember(fs_multicast *multicast, uint32_t serial) {
     }
 }
 
-static void deliver_once(const fs_turn *turn, const fs_tree *tree, uint32_t serial, bool sure, const uint8_t *frame, size_t size) {
+static void deliver_once(const fs_turn *turn, const fs_tree *tree, uint32_t serial, bool sure,
+                         const uint8_t *frame, size_t size) {
     if (sure) {
         if (was_taken(turn->multicast, serial)) {
             return;

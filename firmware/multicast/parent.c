@@ -7,8 +7,9 @@
 #define QUESTION_MS 500U
 #define QUESTIONS 4U
 /* A leader has no successor, so its followers need no beats. They only remind it of themselves, in
- * case it has rebooted. */
-#define REMIND_MS 128000U
+ * case it has rebooted. These gaps, times the number of leaders, use what upkeep is left. */
+#define REMIND_MS 13000U
+#define REMIND_BESIDE_BEATS_MS 40000U
 
 static bool is_own_topic(const fs_turn *turn, const fs_tree *tree) {
     return fs_id_equal(&tree->topic, fs_turn_self(turn));
@@ -84,11 +85,23 @@ void fs_parent_become_root(const fs_turn *turn, fs_tree *tree) {
     }
 }
 
+static uint32_t reminder_gap_ms(const fs_turn *turn) {
+    uint32_t leaders = 0;
+    bool has_beats = false;
+    for (unsigned i = 0; i < FS_MULTICAST_TREES; i++) {
+        const fs_tree *tree = &turn->multicast->trees[i];
+        leaders += tree->subscribed && tree->follows;
+        has_beats |= tree->subscribed && !tree->follows;
+    }
+    const uint32_t each_ms = has_beats ? REMIND_BESIDE_BEATS_MS : REMIND_MS;
+    return fs_jittered(&turn->overlay->random, each_ms * (leaders > 0 ? leaders : 1));
+}
+
 static void rest(const fs_turn *turn, fs_tree *tree) {
+    const bool under_leader = fs_id_equal(&tree->parent, &tree->topic);
     tree->tries = 0;
-    tree->due_ms = turn->now_ms + (fs_id_equal(&tree->parent, &tree->topic)
-                                       ? fs_jittered(&turn->overlay->random, REMIND_MS)
-                                       : FS_BEAT_MS + BEAT_GRACE_MS);
+    tree->due_ms =
+        turn->now_ms + (under_leader ? reminder_gap_ms(turn) : FS_BEAT_MS + BEAT_GRACE_MS);
 }
 
 fs_tree *fs_parent_accept(const fs_turn *turn, const fs_id *sender, const fs_id *topic,
@@ -140,8 +153,8 @@ static void seek(const fs_turn *turn, fs_tree *tree) {
     fs_message *message = turn->message;
     message->kind = FS_WIRE_SUBSCRIBE;
     message->sender = *fs_turn_self(turn);
-    message->as.subscribe = (fs_wire_subscribe){
-        tree->topic, message->sender, weight_of(turn->multicast, tree), is_shy(turn), 0};
+    message->as.subscribe = (fs_wire_subscribe){tree->topic, message->sender,
+                                                weight_of(turn->multicast, tree), is_shy(turn), 0};
     if (!tree->follows) {
         fs_overlay_route(turn->overlay, &tree->topic, message);
     } else if (!fs_turn_send(turn, &tree->topic, FS_WIRE_SUBSCRIBE)) {
