@@ -4,6 +4,7 @@
 #include "node/gauging.h"
 #include "node/sensing.h"
 #include "node/timekeeping.h"
+#include "node/trees.h"
 #include "node/warning.h"
 #include "store/settings.h"
 
@@ -28,6 +29,8 @@ static void deliver(void *context, const uint8_t *frame, size_t size) {
     fs_message message;
     if (fs_wire_decode(&message, frame, size) != FS_OK) {
         node->health.malformed++;
+    } else if (message.kind == FS_WIRE_SUBSCRIBE) {
+        fs_multicast_admit(&node->multicast, &node->overlay, &message);
     } else if (message.kind == FS_WIRE_NEWS) {
         fs_warning_hear(node, &message.sender, &message.as.news);
     } else if (message.kind == FS_WIRE_ZONE_PICK) {
@@ -43,8 +46,8 @@ fs_status fs_node_init(fs_node *node, const uint8_t *settings, size_t size, uint
         status = fs_node_is_gauge(node) ? fs_meter_init(&node->sensor.meter, own)
                                         : fs_detector_init(&node->sensor.detector, own);
     }
-    for (unsigned i = 0; status == FS_OK && i < own->leaders_count; i++) {
-        status = fs_multicast_subscribe(&node->multicast, &own->leaders[i], now_ms);
+    if (status == FS_OK) {
+        status = fs_trees_init(node, now_ms);
     }
     if (status != FS_OK) {
         return status;
@@ -82,6 +85,7 @@ static void on_connected(fs_node *node, uint32_t now_ms) {
         node->health.dropped++;
     }
     fs_overlay_join(&node->overlay, now_ms);
+    fs_multicast_connected(&node->multicast, now_ms);
     fs_timekeeping_connected(node, now_ms);
     node->health_ms = now_ms;
 }
@@ -135,7 +139,7 @@ void fs_node_tick(fs_node *node, uint32_t now_ms) {
         report_health(node, now_ms);
     }
     fs_overlay_tick(&node->overlay, now_ms);
-    fs_multicast_tick(&node->multicast, &node->overlay, now_ms);
+    fs_trees_tick(node, now_ms);
 }
 
 size_t fs_node_transmit(fs_node *node, uint8_t *out, size_t capacity, uint32_t now_ms) {

@@ -9,7 +9,7 @@
 #include "clock/timekeeping.h"
 #include "detector/detector.h"
 #include "meter/meter.h"
-#include "multicast/multicast.h"
+#include "multicast/links.h"
 #include "node/uplink.h"
 
 #define FS_NODE_HELD_PICKS 4
@@ -42,6 +42,7 @@ typedef struct {
 typedef struct {
     int64_t time_ms; /* of the agent's step: UTC if `is_dated`, else local */
     uint32_t predict_ms;
+    uint32_t ticked_ms;
     uint32_t boot_mark;
     uint8_t missing_steps; /* in a row */
     bool is_marked;        /* a follower may have seen `boot_mark`, so it stays */
@@ -61,6 +62,7 @@ typedef struct {
     fs_uplink uplink;
     fs_overlay overlay;
     fs_multicast multicast;
+    fs_links links;
     fs_clock clock;
     fs_timekeeping timekeeping;
     fs_sensor sensor;

@@ -105,9 +105,12 @@ void fs_sim_route(fs_sim *sim, uint32_t node, const uint8_t *key, uint32_t probe
 
 void fs_sim_publish(fs_sim *sim, uint32_t node, const uint8_t *topic, uint32_t probe) {
     fs_sim_board *board = &sim->boards[node];
-    (void)topic;
+    const fs_id key = id_from(topic);
     const fs_message message = probe_from(board, probe);
-    fs_multicast_publish(&board->node.multicast, &board->node.overlay, &message);
+    if (fs_multicast_publish(&board->node.multicast, &board->node.overlay, &key, &message,
+                             FS_MULTICAST_THROUGH_REPAIR_MS, fs_sim_local_ms(board)) != FS_OK) {
+        sim->traffic.out_of_room++;
+    }
     fs_sim_pump(board);
 }
 
@@ -128,7 +131,7 @@ static void write_id(uint8_t *bytes, const fs_id *id) {
 uint32_t fs_sim_next_link(fs_sim *sim, uint32_t node, uint32_t index, fs_sim_link *link) {
     for (; index < FS_MULTICAST_TREES; index++) {
         const fs_tree *tree = &sim->boards[node].node.multicast.trees[index];
-        if (tree->subscribed || tree->children > 0) {
+        if (tree->subscribed || tree->state == FS_TREE_ROOT) {
             write_id(link->topic, &tree->topic);
             write_id(link->parent, &tree->parent);
             link->subscribed = tree->subscribed;
