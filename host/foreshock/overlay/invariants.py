@@ -42,9 +42,10 @@ def wrong_leaf_sets(network: Network, ring: Ring) -> Iterator[str]:
 def broken_trees(network: Network, ring: Ring) -> Iterator[str]:
     """Parents must lead from every subscriber to the topic's owner, through live nodes."""
     links = {node: network.links_of(node) for node in ring.node_of.values()}
+    dead = set(network.layout.ids) - ring.node_of.keys()  # A dead leader's topic has no root.
     for node, own in links.items():
         wanted = {topic for topic, link in own.items() if link.subscribed}
-        for topic in sorted(wanted.union(network.layout.leaders_of(node))):
+        for topic in sorted(wanted.union(network.layout.leaders_of(node)) - dead):
             if fault := _fault_above(node, topic, links, ring):
                 yield f"from node {node}, topic {topic.hex()[:8]} {fault}"
 

@@ -43,7 +43,7 @@ typedef struct {
 
 typedef struct {
     uint8_t topic[16];
-    uint8_t parent[16]; /* the node itself at the root */
+    uint8_t parent[16]; /* the node itself at the root; zeros while it seeks one */
     bool subscribed;
 } fs_sim_link;
 

@@ -133,7 +133,7 @@ uint32_t fs_sim_next_link(fs_sim *sim, uint32_t node, uint32_t index, fs_sim_lin
         const fs_tree *tree = &sim->boards[node].node.multicast.trees[index];
         if (tree->subscribed || tree->state == FS_TREE_ROOT) {
             write_id(link->topic, &tree->topic);
-            write_id(link->parent, &tree->parent);
+            write_id(link->parent, tree->state == FS_TREE_SEEKING ? &(fs_id){{0}} : &tree->parent);
             link->subscribed = tree->subscribed;
             return index + 1;
         }
