@@ -1,1 +1,10 @@
-"""Proving that a frame is fresh. Kinds 24 to 31."""
+"""What a node leaves with its broker. Kinds 24 to 31."""
+
+from dataclasses import dataclass
+
+from foreshock.fleet.wire.messages.base import Message
+
+
+@dataclass(frozen=True)
+class Gone(Message, kind=24):
+    """A node's will: a broker has lost its connection to it."""
