@@ -3,8 +3,13 @@
 #define MAX_INBOX_TOPIC (sizeof "foreshock//inbox/" - 1 + FS_WIRE_SETTINGS_MAX_FLEET + FS_ID_DIGITS)
 #define MAX_TOPIC (MAX_INBOX_TOPIC + 16) /* a message's name is shorter than that */
 
-_Static_assert(2 + MAX_INBOX_TOPIC + FS_WIRE_MAX_FRAME <= FS_MQTT_MAX_BODY,
+_Static_assert(2 + MAX_INBOX_TOPIC + FS_MAX_PAYLOAD <= FS_MQTT_MAX_BODY,
                "every message can be received");
+
+/* Kept out of line, so that the callers' other paths don't carry its buffers on the stack. */
+#define RARE __attribute__((noinline))
+
+static const fs_id gateway = {{0}};
 
 static fs_span written(const fs_writer *writer) {
     return (fs_span){writer->bytes, writer->size};
@@ -24,20 +29,75 @@ static fs_span topic_of_node(const fs_uplink *uplink, const fs_id *node, uint8_t
     return written(&topic);
 }
 
-static fs_status publish(fs_uplink *uplink, fs_span topic, const fs_message *message,
-                         fs_mqtt_delivery delivery) {
-    uint8_t frame[FS_WIRE_MAX_FRAME];
-    const fs_span payload = {frame, fs_wire_encode(message, frame, sizeof frame)};
-    return fs_mqtt_publish(&uplink->mqtt, topic, payload, delivery);
+static fs_span topic_of_report(const fs_uplink *uplink, fs_wire_kind kind, uint8_t *buffer) {
+    fs_writer topic = begin_topic(uplink, buffer);
+    fs_write_text(&topic, "/up/");
+    fs_id_write_hex(&topic, &uplink->settings->id, FS_ID_DIGITS);
+    fs_write_text(&topic, "/");
+    fs_write_text(&topic, fs_wire_name(kind));
+    return written(&topic);
 }
 
-void fs_uplink_init(fs_uplink *uplink, const fs_wire_settings *settings, uint32_t now_ms) {
+static int64_t utc_ms(const fs_uplink *uplink) {
+    const uint32_t now_ms = uplink->channel.guard.local_ms;
+    const bool is_good =
+        uplink->clock->is_set && fs_clock_error(uplink->clock, now_ms) <= FS_GUARD_CLOCK_ERROR_MS;
+    return is_good ? fs_clock_utc(uplink->clock, now_ms) : FS_NO_UTC;
+}
+
+static fs_status publish(fs_uplink *uplink, fs_span topic, const fs_id *to,
+                         const fs_message *message, fs_mqtt_delivery delivery) {
+    uint8_t buffer[FS_MAX_PAYLOAD];
+    fs_writer payload = fs_writer_on(buffer, sizeof buffer);
+    fs_channel_seal(&uplink->channel, to, message, utc_ms(uplink), &payload);
+    return fs_mqtt_publish(&uplink->mqtt, topic, written(&payload), delivery);
+}
+
+fs_status fs_uplink_init(fs_uplink *uplink, const fs_wire_settings *settings, const fs_clock *clock,
+                         uint32_t boot_epoch, uint32_t now_ms) {
     uint8_t buffer[FS_MQTT_MAX_CLIENT_ID];
     fs_writer client_id = fs_writer_on(buffer, sizeof buffer);
     fs_write_text(&client_id, "fs");
     fs_id_write_hex(&client_id, &settings->id, FS_MQTT_MAX_CLIENT_ID - 2);
     fs_mqtt_init(&uplink->mqtt, written(&client_id), settings->id.word[2], now_ms);
+    fs_mqtt_set_brokers(&uplink->mqtt, settings->broker_count);
     uplink->settings = settings;
+    uplink->clock = clock;
+    return fs_channel_init(&uplink->channel, settings, boot_epoch, now_ms);
+}
+
+void fs_uplink_tick(fs_uplink *uplink, uint32_t now_ms) {
+    fs_guard_tick(&uplink->channel.guard, now_ms);
+    (void)fs_mqtt_tick(&uplink->mqtt, now_ms);
+}
+
+RARE static void send_back(fs_uplink *uplink, const fs_bounce *bounce, const uint8_t *received) {
+    uint8_t topic[MAX_TOPIC];
+    uint8_t buffer[FS_MAX_PAYLOAD];
+    fs_writer payload = fs_writer_on(buffer, sizeof buffer);
+    fs_channel_seal_bounce(&uplink->channel, bounce, received, &payload);
+    if (payload.failed || fs_mqtt_publish(&uplink->mqtt, topic_of_node(uplink, &bounce->to, topic),
+                                          written(&payload), FS_MQTT_BEST_EFFORT) != FS_OK) {
+        uplink->dropped++;
+    }
+}
+
+bool fs_uplink_open(fs_uplink *uplink, fs_span payload, fs_message *message, uint32_t now_ms) {
+    fs_guard_tick(&uplink->channel.guard, now_ms);
+    fs_bounce bounce;
+    const bool is_open = fs_channel_open(&uplink->channel, payload.bytes, payload.size,
+                                         utc_ms(uplink), message, &bounce);
+    if (bounce.frame_size != 0) {
+        send_back(uplink, &bounce, payload.bytes);
+    }
+    return is_open;
+}
+
+void fs_uplink_describe(const fs_uplink *uplink, fs_wire_health *health) {
+    health->dropped += uplink->dropped;
+    health->malformed += uplink->mqtt.malformed + uplink->channel.malformed;
+    health->forged = uplink->channel.forged;
+    health->stale = uplink->channel.stale;
 }
 
 fs_status fs_uplink_listen(fs_uplink *uplink) {
@@ -53,12 +113,8 @@ fs_status fs_uplink_listen(fs_uplink *uplink) {
 fs_status fs_uplink_to_gateway(fs_uplink *uplink, const fs_message *message,
                                fs_mqtt_delivery delivery) {
     uint8_t buffer[MAX_TOPIC];
-    fs_writer topic = begin_topic(uplink, buffer);
-    fs_write_text(&topic, "/up/");
-    fs_id_write_hex(&topic, &uplink->settings->id, FS_ID_DIGITS);
-    fs_write_text(&topic, "/");
-    fs_write_text(&topic, fs_wire_name(message->kind));
-    return publish(uplink, written(&topic), message, delivery);
+    return publish(uplink, topic_of_report(uplink, message->kind, buffer), &gateway, message,
+                   delivery);
 }
 
 fs_status fs_uplink_to_node(fs_uplink *uplink, const fs_id *to, const fs_message *message) {
@@ -70,6 +126,6 @@ fs_status fs_uplink_to_node(fs_uplink *uplink, const fs_id *to, const fs_message
         return FS_FULL;
     }
     uint8_t buffer[MAX_TOPIC];
-    return publish(uplink, topic_of_node(uplink, to, buffer), message,
+    return publish(uplink, topic_of_node(uplink, to, buffer), to, message,
                    to == NULL ? FS_MQTT_RETAINED : FS_MQTT_BEST_EFFORT);
 }

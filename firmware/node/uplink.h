@@ -1,4 +1,4 @@
-/* Messages on a fleet's MQTT topics:
+/* Sealed messages on a fleet's MQTT topics:
  *
  *     foreshock/FLEET/up/NODE/MESSAGE   to the gateway
  *     foreshock/FLEET/inbox/NODE        to one node
@@ -6,16 +6,29 @@
 #ifndef FS_NODE_UPLINK_H
 #define FS_NODE_UPLINK_H
 
-#include "generated/wire.h"
+#include "clock/clock.h"
 #include "mqtt/client.h"
+#include "trust/channel.h"
 
 typedef struct {
     fs_mqtt mqtt;
+    fs_channel channel;
     const fs_wire_settings *settings;
+    const fs_clock *clock;
+    uint32_t dropped;
 } fs_uplink;
 
-/* `settings` must outlive the uplink. */
-void fs_uplink_init(fs_uplink *uplink, const fs_wire_settings *settings, uint32_t now_ms);
+/* `settings` and `clock` must outlive the uplink. Fails if the settings lack a key. */
+FS_CHECKED fs_status fs_uplink_init(fs_uplink *uplink, const fs_wire_settings *settings,
+                                    const fs_clock *clock, uint32_t boot_epoch, uint32_t now_ms);
+/* Call at every tick, before anything is sent. */
+void fs_uplink_tick(fs_uplink *uplink, uint32_t now_ms);
+/* Returns whether `payload` is authentic and fresh, and has been decoded into `message`, which may
+ * point into it. The beacon is never known to be fresh, and a command must check its own ticket. */
+FS_CHECKED bool fs_uplink_open(fs_uplink *uplink, fs_span payload, fs_message *message,
+                               uint32_t now_ms);
+/* Adds the counts of refused frames. */
+void fs_uplink_describe(const fs_uplink *uplink, fs_wire_health *health);
 /* Subscribes to our inbox and the beacon. Call on FS_MQTT_CONNECTED. */
 FS_CHECKED fs_status fs_uplink_listen(fs_uplink *uplink);
 FS_CHECKED fs_status fs_uplink_to_gateway(fs_uplink *uplink, const fs_message *message,

@@ -120,9 +120,10 @@ bool fs_channel_open(fs_channel *channel, const uint8_t *payload, size_t size, i
         return counted(&channel->forged);
     }
     const uint8_t kind = payload[1];
-    const fs_status status = kind >= FIRST_COMMAND && kind < FIRST_RECEIPT
-                                 ? decode_command(channel, payload, frame_size, &seal.stamp, message)
-                                 : fs_wire_decode(message, payload, frame_size);
+    const fs_status status =
+        kind >= FIRST_COMMAND && kind < FIRST_RECEIPT
+            ? decode_command(channel, payload, frame_size, &seal.stamp, message)
+            : fs_wire_decode(message, payload, frame_size);
     if (status != FS_OK) {
         return counted(&channel->malformed);
     }

@@ -8,6 +8,7 @@ from foreshock.emulate.bridge import Bridge
 from foreshock.emulate.nodes import SAMPLE_RATE_HZ, STEP_MS
 from foreshock.emulate.simulator import Simulator, load_core
 from foreshock.fleet import build, wire
+from foreshock.fleet.keys import keyring_of
 from foreshock.fleet.wire import messages
 from foreshock.flow import MqttConnection, MqttMessage
 from foreshock.quakes.model import Station
@@ -42,6 +43,7 @@ class Network:
         self.nodes = Simulator(load_core(sources or generated_sources()), settings, boot_ms)
         self.bridge, self.client = bridge, client
         self.inbox = client.subscribe([self.topics.uplink], qos=0).inbox
+        self.sealer = wire.Sealer(keyring_of(fleet))
         self.heard = []
         self.now_ms = EPOCH_MS
         self.tells_time = True
@@ -56,7 +58,7 @@ class Network:
             if self.bridge.forward(uplinks):
                 self.client.sync()
                 while self.inbox:
-                    self._hear(wire.decode(self.inbox.popleft().payload))
+                    self._hear(self.sealer.open(self.inbox.popleft().payload))
                 self._deliver()
 
     def _cut(self, streams):
@@ -66,7 +68,7 @@ class Network:
         self.heard.append(frame)
         if self.tells_time and isinstance(frame.message, messages.TimeRequest):
             reply = messages.TimeReply(frame.message.local_ms, self.now_ms)
-            self._publish(self.topics.inbox(frame.sender), wire.encode(wire.GATEWAY_ID, reply))
+            self._publish(self.topics.inbox(frame.sender), self.sealer.answer(frame, reply))
 
     def _publish(self, topic, payload, retain=False):
         self.client.publish(MqttMessage(topic, payload), qos=0, retain=retain)
@@ -78,6 +80,10 @@ class Network:
     def send(self, node, payload, retain=False):
         self._publish(self.topics.inbox(self.ids[node]), payload, retain)
         self._deliver()
+
+    def tell(self, node, message, sender=wire.GATEWAY_ID):
+        """Sends an authentic frame, which the node takes once it has had UTC for a second."""
+        self.send(node, self.sealer.seal(self.ids[node], message, self.now_ms, sender))
 
     def of_kind(self, kind):
         return [(each.sender, each.message) for each in self.heard if type(each.message) is kind]

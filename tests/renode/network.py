@@ -4,7 +4,9 @@ import numpy as np
 
 from foreshock.emulate.nodes import SAMPLE_RATE_HZ
 from foreshock.fleet import wire
+from foreshock.fleet.keys import keyring_of
 from foreshock.fleet.wire.messages import TimeReply, TimeRequest
+from tests.firmware.support import starter_fleet
 
 BOOT_UTC_MS = 1_700_000_000_000
 CONNECT, PUBLISH, SUBSCRIBE, PINGREQ = 1, 3, 8, 12
@@ -30,7 +32,8 @@ def _split_text(data):
 
 
 class Network:
-    def __init__(self, size):
+    def __init__(self, size, fleet=None):
+        self._sealer = wire.Sealer(keyring_of(fleet or starter_fleet()))
         self.published = []  # (topic, payload)
         self._unread = [b""] * size
         self._downlinks = [b""] * size
@@ -81,7 +84,8 @@ class Network:
                 self._downlinks[node] += _packet(0x40, payload[:2])
                 payload = payload[2:]
             self._publish(topic, payload, retain=first_byte & 0x01)
-            self._tell_time(topic, wire.decode(payload), now_ms)
+            if topic.split("/")[2] == "up":
+                self._tell_time(topic, self._sealer.open(payload), now_ms)
 
     def _publish(self, topic, payload, retain=False):
         self.published.append((topic, payload))
@@ -96,4 +100,4 @@ class Network:
         if isinstance(frame.message, TimeRequest):
             reply = TimeReply(frame.message.local_ms, BOOT_UTC_MS + now_ms)
             inbox = wire.Topics(topic.split("/")[1]).inbox(frame.sender)
-            self._publish(inbox, wire.encode(wire.GATEWAY_ID, reply))
+            self._publish(inbox, self._sealer.answer(frame, reply))

@@ -1,10 +1,12 @@
 """Blocks that speak to a fleet. They need the resource `Directory`, and for gauges `Timeline`."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from foreshock.fleet import wire
+from foreshock.fleet.fleet import Fleet
+from foreshock.fleet.keys import keyring_of
 from foreshock.fleet.wire import messages
+from foreshock.fleet.wire.freshness import RepeatedError, ReplayGuard, StaleError
 from foreshock.flow import (
     Block,
     Context,
@@ -20,12 +22,22 @@ from foreshock.gateway.timeline import Timeline
 from foreshock.quakes.model import Heartbeat, Pick, Shaking
 
 _M_S2_PER_MICRO_G = 9.80665e-6
+_REASONS = {wire.ForgedError: "forged", StaleError: "stale", RepeatedError: "repeated"}
 
 
-@dataclass(frozen=True)
 class Directory:
-    topics: wire.Topics
-    names: Mapping[bytes, str]
+    """Who is in the fleet, and how to speak to them."""
+
+    def __init__(self, fleet: Fleet) -> None:
+        self.topics = wire.Topics(fleet.spec.name)
+        self.names = {fleet.id_of(name): name for name in fleet.spec.nodes}
+        self._keyring = keyring_of(fleet)
+        self._keyring.current()  # A damaged file should stop the start, not each frame.
+        self.sealer = wire.Sealer(self._keyring)
+
+    def is_revoked(self, node: bytes) -> bool:
+        revoked = self._keyring.current().revoked
+        return any(wire.node_id(self.topics.fleet, name) == node for name in revoked)
 
     def name_of(self, node: bytes) -> str:
         """A node that the fleet file doesn't list goes by its id."""
@@ -40,8 +52,15 @@ class NodeMessage:
 
 @dataclass(frozen=True)
 class TimeRequest:
-    node_id: bytes
+    frame: wire.Opened
     local_ms: int
+
+
+@dataclass(frozen=True)
+class Refusal:
+    topic: str
+    reason: str
+    """forged, stale, repeated or malformed."""
 
 
 class FleetIn(MqttSource):
@@ -52,7 +71,7 @@ class FleetIn(MqttSource):
 
 
 class FleetDecode(Block):
-    """Frames to values in SI units. A frame that can't be read counts as a failure of the block."""
+    """Frames to values in SI units. One that is forged, stale or malformed counts as a failure."""
 
     everything = Output(NodeMessage)
     picks = Output(Pick)
@@ -60,16 +79,27 @@ class FleetDecode(Block):
     heartbeats = Output(Heartbeat)
     readings = Output(Reading)
     time_requests = Output(TimeRequest)
+    refused = Output(Refusal)
 
     def open(self) -> None:
         self._directory = self.context.resource(Directory)
+        self._guard = ReplayGuard()
+
+    def _admit(self, payload: bytes) -> wire.Opened:
+        frame = self._directory.sealer.open(payload)
+        if self._directory.is_revoked(frame.sender):
+            raise wire.ForgedError("the sender has been revoked")
+        self._guard.admit(frame, round(self.context.clock.now() * 1000))
+        return frame
 
     @receives(MqttMessage)
     def frames(self, packet: Packet[MqttMessage]) -> None:
         try:
-            frame = wire.decode(packet.value.payload)
+            frame = self._admit(packet.value.payload)
         except wire.WireError as error:  # However many come, they are no reason to restart.
-            self.reject(packet.value, error)
+            self.refused.emit(Refusal(packet.value.topic, _REASONS.get(type(error), "malformed")))
+            if not isinstance(error, RepeatedError):  # Nodes repeat picks after a failover.
+                self.reject(packet.value, error)
             return
         node, message = self._directory.name_of(frame.sender), frame.message
         self.everything.emit(NodeMessage(node, message))
@@ -86,7 +116,7 @@ class FleetDecode(Block):
                 time = self.context.resource(Timeline).time_at(message.time_ms / 1e3)
                 self.readings.emit(Reading(time, node, message.value_e6 / 1e6))
             case messages.TimeRequest():
-                self.time_requests.emit(TimeRequest(frame.sender, message.local_ms))
+                self.time_requests.emit(TimeRequest(frame, message.local_ms))
 
 
 def _in_si_units(node: str, message: messages.Shaking) -> Shaking:
@@ -103,5 +133,6 @@ def _in_si_units(node: str, message: messages.Shaking) -> Shaking:
 def time_server(request: TimeRequest, context: Context) -> MqttMessage:
     """Tells a node the gateway's time."""
     reply = messages.TimeReply(request.local_ms, round(context.clock.now() * 1000))
-    inbox = context.resource(Directory).topics.inbox(request.node_id)
-    return MqttMessage(inbox, wire.encode(wire.GATEWAY_ID, reply))
+    directory = context.resource(Directory)
+    inbox = directory.topics.inbox(request.frame.sender)
+    return MqttMessage(inbox, directory.sealer.answer(request.frame, reply))

@@ -1,9 +1,9 @@
-"""Authenticated frames. firmware/trust/seal.h gives the layout, and docs/security.md the reasons."""
+"""Authenticated frames. firmware/trust/seal.h gives the layout, docs/security.md the reasons."""
 
 import hashlib
 import hmac
 import secrets
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import IntEnum
 
 from foreshock.fleet.keys import Keyring
@@ -72,7 +72,7 @@ class Opened:
     sender: bytes
     message: Message
     seal: Seal
-    key: bytes = field(repr=False)
+    by_previous_key: bool = False
 
 
 class Sealer:
@@ -93,16 +93,18 @@ class Sealer:
     def answer(self, request: Opened, message: Message) -> bytes:
         """Fresh to a node that has no UTC, or the wrong one, as it echoes the request's stamp."""
         seal = Seal(self._stamp(None), Role.PROOF, request.seal.stamp)
-        return seal.close(encode(GATEWAY_ID, message), request.key, request.sender)
+        keys = self._keys_for(KINDS[type(message)], request.sender)
+        key = keys[-1] if request.by_previous_key else keys[0]
+        return seal.close(encode(GATEWAY_ID, message), key, request.sender)
 
     def open(self, payload: bytes, to: bytes = GATEWAY_ID) -> Opened:
         frame, seal = _split(payload)
         kind, sender = frame[1], frame[2:HEADER_SIZE]
         body, tag = payload[:-TAG_SIZE], payload[-TAG_SIZE:]
-        for key in self._keys_for(kind, sender if to == GATEWAY_ID else to):
+        for index, key in enumerate(self._keys_for(kind, sender if to == GATEWAY_ID else to)):
             if hmac.compare_digest(tag, _tag(body, key, to)):
                 plain = _ciphered(frame, key, seal.stamp) if kind in ENCRYPTED_KINDS else frame
-                return Opened(sender, decode(plain).message, seal, key)
+                return Opened(sender, decode(plain).message, seal, by_previous_key=index > 0)
         raise ForgedError("the frame was not sealed with this fleet's keys")
 
     def _keys_for(self, kind: int, node: bytes) -> list[bytes]:
