@@ -1,6 +1,7 @@
 """Simulated nodes on a real Mosquitto, with a client that hears all and tells the time."""
 
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,8 +9,9 @@ from foreshock.emulate.bridge import Bridge
 from foreshock.emulate.nodes import SAMPLE_RATE_HZ, STEP_MS
 from foreshock.emulate.simulator import Simulator, load_core
 from foreshock.fleet import build, wire
-from foreshock.fleet.keys import keyring_of
+from foreshock.fleet.keys import keyring_of, keys_of
 from foreshock.fleet.wire import messages
+from foreshock.fleet.wire.seal import Role, Seal, Stamp
 from foreshock.flow import MqttConnection, MqttMessage
 from foreshock.quakes.model import Station
 from foreshock.tools.broker import start_broker
@@ -45,6 +47,8 @@ class Network:
         self.inbox = client.subscribe([self.topics.uplink], qos=0).inbox
         self.sealer = wire.Sealer(keyring_of(fleet))
         self.heard = []
+        self._heard_at = {}  # By frame, so that repeats are dropped as the gateway drops them.
+        self._told = 0
         self.now_ms = EPOCH_MS
         self.tells_time = True
         self.unplugged = set()
@@ -65,6 +69,9 @@ class Network:
         return [b"" if node in self.unplugged else data for node, data in enumerate(streams)]
 
     def _hear(self, frame):
+        if frame in self._heard_at:
+            return
+        self._heard_at[frame] = self.now_ms
         self.heard.append(frame)
         if self.tells_time and isinstance(frame.message, messages.TimeRequest):
             reply = messages.TimeReply(frame.message.local_ms, self.now_ms)
@@ -82,8 +89,18 @@ class Network:
         self._deliver()
 
     def tell(self, node, message, sender=wire.GATEWAY_ID):
-        """Sends an authentic frame, which the node takes once it has had UTC for a second."""
-        self.send(node, self.sealer.seal(self.ids[node], message, self.now_ms, sender))
+        """Sends an authentic frame, under the fleet key, that is fresh with or without UTC."""
+        to = self.ids[node]
+        last = next(
+            frame
+            for frame in reversed(self.heard)
+            if frame.sender == to and isinstance(frame.message, messages.Health)
+        )
+        stamp = last.seal.stamp
+        echo = replace(stamp, time_ms=stamp.time_ms + self.now_ms - self._heard_at[last])
+        self._told += 1
+        seal = Seal(Stamp(1, self._told, 0), Role.PROOF, echo)
+        self.send(node, seal.close(wire.encode(sender, message), keys_of(self.fleet).fleet_key, to))
 
     def of_kind(self, kind):
         return [(each.sender, each.message) for each in self.heard if type(each.message) is kind]

@@ -100,7 +100,7 @@ def test_frames_that_make_no_sense_are_counted(network):
     for payload in (b"", b"\x02\x11" + bytes(40), b"\x01\xff" + bytes(40), b"\x01\x22" + bytes(17)):
         network.send(0, payload)
     network.run(11)
-    assert network.health()[0].malformed == 4
+    assert (network.health()[0].malformed, network.health()[0].forged) == (3, 1)
 
 
 @pytest.mark.parametrize("seed", range(8))
