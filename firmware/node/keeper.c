@@ -32,7 +32,7 @@ fs_status fs_keeper_boot(fs_keeper *keeper, uint32_t now_ms) {
         return status;
     }
     keeper->epoch = fs_epoch_advance(keeper->storage, words + EPOCHS);
-    status = fs_node_init(keeper->node, settings.bytes, settings.size, now_ms);
+    status = fs_node_init(keeper->node, settings.bytes, settings.size, keeper->epoch, now_ms);
     if (status == FS_OK) {
         const fs_block learned = fs_slots_latest(words + LEARNING, 0);
         fs_node_restore(keeper->node, learned.bytes, learned.size);

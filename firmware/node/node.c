@@ -38,13 +38,17 @@ static void deliver(void *context, const uint8_t *frame, size_t size) {
     }
 }
 
-fs_status fs_node_init(fs_node *node, const uint8_t *settings, size_t size, uint32_t now_ms) {
+fs_status fs_node_init(fs_node *node, const uint8_t *settings, size_t size, uint32_t boot_epoch,
+                       uint32_t now_ms) {
     fs_clear(node, sizeof *node);
     const fs_wire_settings *own = &node->settings;
     fs_status status = fs_settings_read(&node->settings, settings, size);
     if (status == FS_OK) {
         status = fs_node_is_gauge(node) ? fs_meter_init(&node->sensor.meter, own)
                                         : fs_detector_init(&node->sensor.detector, own);
+    }
+    if (status == FS_OK) {
+        status = fs_uplink_init(&node->uplink, own, &node->clock, boot_epoch, now_ms);
     }
     if (status == FS_OK) {
         status = fs_trees_init(node, now_ms);
@@ -54,7 +58,6 @@ fs_status fs_node_init(fs_node *node, const uint8_t *settings, size_t size, uint
     }
     fs_warning_init(node);
     fs_timekeeping_init(node);
-    fs_uplink_init(&node->uplink, own, now_ms);
     fs_overlay_init(&node->overlay, &own->id, (fs_overlay_port){send_to_node, deliver, node});
     return FS_OK;
 }
@@ -73,8 +76,7 @@ static void dispatch(fs_node *node, fs_message *message, uint32_t now_ms) {
 
 static void on_frame(fs_node *node, fs_span frame, uint32_t now_ms) {
     fs_message message;
-    if (fs_wire_decode(&message, frame.bytes, frame.size) != FS_OK) {
-        node->health.malformed++;
+    if (!fs_uplink_open(&node->uplink, frame, &message, now_ms)) {
         return;
     }
     dispatch(node, &message, now_ms);
@@ -117,13 +119,13 @@ static void report_health(fs_node *node, uint32_t now_ms) {
     fs_timekeeping_describe(node, health, now_ms);
     health->fallbacks = node->agent.fallbacks;
     health->dropped += node->multicast.refused;
-    health->malformed += node->uplink.mqtt.malformed;
+    fs_uplink_describe(&node->uplink, health);
     const bool sent = fs_uplink_to_gateway(&node->uplink, &message, FS_MQTT_BEST_EFFORT) == FS_OK;
     node->health_ms = now_ms + (sent ? HEALTH_EVERY_MS : 0);
 }
 
 void fs_node_tick(fs_node *node, uint32_t now_ms) {
-    fs_mqtt_tick(&node->uplink.mqtt, now_ms);
+    fs_uplink_tick(&node->uplink, now_ms);
     fs_sensing_send_held_picks(node, now_ms);
     fs_warning_tick(node, now_ms); /* ahead of any backlog of readings */
     if (fs_node_is_gauge(node)) {

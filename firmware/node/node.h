@@ -73,9 +73,10 @@ typedef struct {
     uint32_t health_ms;
 } fs_node;
 
-/* `settings` is a stored block (store/settings.h), read only during the call. */
+/* `settings` is a stored block (store/settings.h), read only during the call. `boot_epoch` must
+ * be higher at every boot, or frames recorded earlier could be replayed. */
 FS_CHECKED fs_status fs_node_init(fs_node *node, const uint8_t *settings, size_t size,
-                                  uint32_t now_ms);
+                                  uint32_t boot_epoch, uint32_t now_ms);
 /* Whether the settings ask for the analog input rather than the accelerometer. A node ignores
  * samples of the other kind. */
 bool fs_node_is_gauge(const fs_node *node);

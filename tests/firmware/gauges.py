@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from foreshock.fleet import wire
+from foreshock.fleet.keys import keys_of
 from foreshock.fleet.wire import messages
 from foreshock.fleet.wire.gauge import as_gauge
 from foreshock.quakes.model import Station
@@ -41,6 +42,8 @@ def settings(node, site=None, reading_at=lambda volts: 2 * volts, **changes):
     own = model().nodes[node]
     words = own.site.model_copy(update=site).words()
     plain = messages.Settings(IDS[node], b"test", *(0,) * 9, words, tuple(IDS[:node]))
+    keys = keys_of(starter_fleet())
+    plain = replace(plain, fleet_key=keys.fleet_key, node_key=keys.node_key(IDS[node]))
     gauge = as_gauge(
         plain, step_ms=STEP_MS, valid_volts=(0.25, 3.0), reading_at=reading_at, scale=own.scale
     )

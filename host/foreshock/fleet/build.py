@@ -9,6 +9,7 @@ from foreshock.fleet.boards import load_board
 from foreshock.fleet.fleet import Fleet
 from foreshock.fleet.gauge_settings import as_gauge
 from foreshock.fleet.image import Image, build_image
+from foreshock.fleet.keys import keys_of
 from foreshock.fleet.schema import COMMON_KEYS, GAUGE_KEYS
 from foreshock.fleet.wire import c_codec, messages
 from foreshock.quakes.agent_training import quake_site, train_quake_agent
@@ -78,6 +79,7 @@ def settings_of(fleet: Fleet, name: str) -> messages.Settings:
     intensity = alerts.intensity if node.alert_intensity is None else node.alert_intensity
     trigger_off_q8 = round(detector.trigger_off * 256)
     site = quake_site(**fleet.spec.agent.model_dump(include=_SITE_KEYS))
+    keys = keys_of(fleet)
     settings = messages.Settings(
         id=fleet.id_of(name),
         fleet=fleet.spec.name.encode(),
@@ -93,6 +95,9 @@ def settings_of(fleet: Fleet, name: str) -> messages.Settings:
         site=fleet.spec.agent.applied_to(site).words(),
         leaders=tuple(map(fleet.id_of, fleet.leaders_of(name))),
         warning_pin=int(fleet.spec.agent.warning_pin),
+        fleet_key=keys.fleet_key,
+        previous_key=keys.previous_key,
+        node_key=keys.node_key(fleet.id_of(name)),
         broker_count=len(fleet.spec.brokers),
         alert_intensity=math.ceil(round(intensity * 10, 6)),
         alert_stations=alerts.stations,

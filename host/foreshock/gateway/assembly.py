@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from foreshock.archive.blocks import Rank
 from foreshock.clock import Clock
 from foreshock.fleet.fleet import Fleet
-from foreshock.fleet.wire import Topics
 from foreshock.flow import Block, Engine, Graph, MqttConnection, Registry, check
 from foreshock.gateway.fleet_blocks import Directory, FleetDecode, FleetIn, time_server
 from foreshock.gateway.store_block import StoreReadings
@@ -52,7 +51,7 @@ def open_gateway(
     fleet: Fleet, graph: Graph, broker: Broker, clock: Clock, shared: Sequence[object]
 ) -> Iterator[Gateway]:
     name = fleet.spec.name
-    directory = Directory(Topics(name), {fleet.id_of(node): node for node in fleet.spec.nodes})
+    directory = Directory(fleet)
     connection = MqttConnection(
         broker.host, broker.port, f"gateway-{name}", keepalive=_LONGEST_KEEPALIVE_S
     )

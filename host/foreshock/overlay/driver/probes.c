@@ -71,7 +71,8 @@ bool fs_sim_boot(fs_sim *sim, uint32_t node, const uint8_t *settings, size_t siz
     board->sending = false;
     /* Half the counters start near 0 and half are about to wrap. */
     board->clock_ms = fs_sim_random(sim) % (2 * WRAPS_WITHIN_MS) - WRAPS_WITHIN_MS - sim->now_ms;
-    board->alive = fs_node_init(&board->node, settings, size, fs_sim_local_ms(board)) == FS_OK;
+    board->alive =
+        fs_node_init(&board->node, settings, size, board->boots, fs_sim_local_ms(board)) == FS_OK;
     board->port = board->node.overlay.port;
     board->node.overlay.port.deliver = deliver;
     return board->alive;

@@ -77,3 +77,5 @@ class Health(Message, kind=6):
     clock_error_ms: U16 = 0
     drift_ppb: I32 = 0
     sample_rate_mhz: U32 = 0
+    forged: U32 = 0
+    stale: U32 = 0
