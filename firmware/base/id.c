@@ -41,11 +41,17 @@ unsigned fs_id_digit(const fs_id *id, unsigned position) {
 }
 
 unsigned fs_id_shared_digits(const fs_id *a, const fs_id *b) {
-    unsigned count = 0;
-    while (count < FS_ID_DIGITS && fs_id_digit(a, count) == fs_id_digit(b, count)) {
-        count++;
+    for (unsigned i = 0; i < FS_ID_WORDS; i++) {
+        uint32_t differing = a->word[i] ^ b->word[i];
+        if (differing != 0) {
+            unsigned count = 8 * i;
+            for (; differing >> 28 == 0; differing <<= 4) {
+                count++;
+            }
+            return count;
+        }
     }
-    return count;
+    return FS_ID_DIGITS;
 }
 
 void fs_id_read(fs_reader *reader, fs_id *id) {

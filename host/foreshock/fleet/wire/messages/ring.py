@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from foreshock.fleet.wire.fields import U8, Array, Id, RingId
+from foreshock.fleet.wire.fields import I32, U8, U16, U32, Array, Id, RingId
 from foreshock.fleet.wire.messages.base import Carried, Message
+
+Ids = Annotated[tuple[bytes, ...], Array(RingId(), 16, borrowed=True)]
 
 
 @dataclass(frozen=True)
@@ -22,16 +24,64 @@ class Join(Message, kind=33):
 
 @dataclass(frozen=True)
 class Peers(Message, kind=34):
-    """Nodes that the sender knows. A welcome is the leaf set that ends a join."""
+    """Answers a Join with a table row (0), with the leaves (1), or with "try again soon" (2)."""
 
     welcome: U8
-    ids: Annotated[tuple[bytes, ...], Array(RingId(), 16, borrowed=True)]
+    ids: Ids
 
 
 @dataclass(frozen=True)
 class Route(Message, kind=35):
-    """Carries a frame to the owner of a key."""
+    """Carries a frame to the owner of a key. Unless serial is 0, each hop is acknowledged."""
 
-    key: Id
+    serial: U32
     hops: U8
+    key: Id
     frame: Carried
+
+
+@dataclass(frozen=True)
+class RouteAck(Message, kind=36):
+    """The sender has taken charge of that Route."""
+
+    serial: U32
+    hops: U8
+
+
+@dataclass(frozen=True)
+class Probe(Message, kind=37):
+    """Asks for a sign of life, and for the table entries that the sender's columns lack."""
+
+    sent_ms: U16
+    lat_e7: I32
+    lon_e7: I32
+    # 1: send the whole row instead. 2: send the leaves instead. 3: as 2, and ask for mine.
+    ask: U8
+    # A bit for each filled cell, in the row of the first digit at which the two ids differ.
+    columns: U16
+
+
+@dataclass(frozen=True)
+class ProbeReply(Message, kind=38):
+    """Answers a Probe, and echoes its sent_ms and ask."""
+
+    sent_ms: U16
+    lat_e7: I32
+    lon_e7: I32
+    ask: U8
+    ids: Ids
+
+
+@dataclass(frozen=True)
+class Heartbeat(Message, kind=39):
+    """To a neighbour on the ring, with a digest of the leaves that both should have."""
+
+    clockwise: U8
+    digest: U32
+
+
+@dataclass(frozen=True)
+class Gone(Message, kind=40):
+    """The sender's neighbour has stopped answering, or the sender itself is leaving."""
+
+    node: Id

@@ -1,0 +1,281 @@
+#include "overlay/parts.h"
+
+#define UNMEASURED_TIMEOUT_MS 300U
+#define TIMEOUT_MARGIN_MS 60U /* for a few packets ahead of ours on a serial line */
+#define STRANGER_DOUBT 4U     /* three probes */
+
+_Static_assert(FS_WIRE_PEERS_MAX_IDS >= FS_LEAF_SET && FS_WIRE_PROBE_REPLY_MAX_IDS >= FS_LEAF_SET &&
+                   FS_TABLE_COLUMNS <= FS_LEAF_SET,
+               "a leaf set or a row fits one message");
+
+uint8_t fs_probing_wait(const fs_peer *peer) {
+    const unsigned wait_ms = peer == NULL || peer->round_trip == 0
+                                 ? UNMEASURED_TIMEOUT_MS
+                                 : 2 * FS_ROUND_TRIP_UNIT_MS * peer->round_trip + TIMEOUT_MARGIN_MS;
+    return (uint8_t)(wait_ms / FS_WAIT_UNIT_MS + 1);
+}
+
+uint32_t fs_overlay_timeout_ms(fs_overlay *overlay, const fs_id *id) {
+    return fs_probing_wait(fs_routes_find(&overlay->routes, id)) * FS_WAIT_UNIT_MS;
+}
+
+void fs_probing_ask(fs_peer *peer, unsigned ask) {
+    if (peer == NULL) {
+        return;
+    }
+    if (peer->doubt == FS_TRUSTED) {
+        peer->doubt = FS_PROBE_DUE;
+        peer->wait = 0;
+    }
+    if (ask > peer->ask) {
+        peer->ask = ask & 3U;
+    }
+}
+
+void fs_probing_check(fs_peer *peer) {
+    if (!peer->is_fresh) {
+        fs_probing_ask(peer, FS_ASK_NOTHING);
+    }
+}
+
+static void set_doubt(fs_routes *routes, fs_peer *peer, unsigned doubt) {
+    if (doubt / FS_AVOIDED != peer->doubt / (unsigned)FS_AVOIDED) {
+        routes->revision++;
+    }
+    peer->doubt = doubt & 15U;
+}
+
+static bool is_stranger(const fs_routes *routes, const fs_peer *peer) {
+    return peer >= routes->peers + routes->count;
+}
+
+void fs_overlay_suspect(fs_overlay *overlay, const fs_id *id, uint32_t now_ms) {
+    fs_peer *peer = fs_routes_find(&overlay->routes, id);
+    if (peer != NULL && !is_stranger(&overlay->routes, peer) && peer->doubt < FS_AVOIDED) {
+        set_doubt(&overlay->routes, peer, FS_AVOIDED);
+        peer->wait = 0;
+        fs_overlay_wake_by(overlay, now_ms);
+    }
+}
+
+void fs_overlay_heard(fs_overlay *overlay, const fs_id *id, uint32_t now_ms) {
+    fs_peer *peer = fs_routes_find(&overlay->routes, id);
+    if (peer == NULL || is_stranger(&overlay->routes, peer)) {
+        return;
+    }
+    peer->is_fresh = true;
+    if (peer->doubt > FS_PROBED) {
+        set_doubt(&overlay->routes, peer, FS_PROBED); /* only a reply shows that it hears us */
+        fs_overlay_wake_by(overlay, now_ms);
+    }
+}
+
+static bool fills_a_gap(const fs_routes *routes, const fs_id *id) {
+    const unsigned row = fs_routes_row_of(routes, id);
+    return fs_routes_covers(routes, id) ||
+           (routes->count < FS_MAX_PEERS && !fs_routes_cell(routes, row, fs_id_digit(id, row)));
+}
+
+void fs_probing_hear_of(fs_routes *routes, fs_id_list ids, unsigned count, bool are_rivals) {
+    for (unsigned i = 0; i < count; i++) {
+        const fs_id id = fs_id_list_at(ids, i);
+        if (fs_routes_find(routes, &id) == NULL && (are_rivals || fills_a_gap(routes, &id))) {
+            (void)fs_routes_add_stranger(routes, &id);
+        }
+    }
+}
+
+uint8_t fs_probing_list(const fs_routes *routes, const fs_id *asker, bool leaves, unsigned columns,
+                        fs_id out[FS_LEAF_SET]) {
+    const unsigned row = fs_routes_row_of(routes, asker);
+    uint8_t count = 0;
+    for (unsigned i = 0; i < FS_LEAF_SET; i++) {
+        if (leaves && i < routes->count) {
+            out[count++] = *fs_routes_leaf(routes, i);
+        }
+        const fs_peer *peer = !leaves && columns >> i & 1U ? fs_routes_cell(routes, row, i) : NULL;
+        if (peer != NULL && peer->doubt < FS_AVOIDED) {
+            out[count++] = peer->id;
+        }
+    }
+    return count;
+}
+
+/* Eight steps for each doubling. It only breaks ties, so a degree east counts as a degree north. */
+static uint8_t distance_to(const fs_overlay *overlay, int32_t lat_e7, int32_t lon_e7) {
+    const int32_t whole_turn = 900000000; /* in the quarters used here, which can't overflow */
+    int32_t north = lat_e7 / 4 - overlay->lat_e7 / 4;
+    int32_t east = lon_e7 / 4 - overlay->lon_e7 / 4;
+    north = north < 0 ? -north : north;
+    east = east < 0 ? -east : east;
+    east = east > whole_turn / 2 ? whole_turn - east : east;
+    uint32_t span = (uint32_t)(north > east ? north + east / 2 : east + north / 2);
+    unsigned steps = 0;
+    for (; span >= 16; span /= 2) {
+        steps += 8;
+    }
+    return (uint8_t)(steps + span);
+}
+
+/* A node has spoken for itself. Returns it as a peer, or NULL if we have no use for it. */
+static fs_peer *meet(fs_overlay *overlay, const fs_id *id, uint8_t distance, uint8_t round_trip,
+                     uint32_t now_ms) {
+    fs_routes *routes = &overlay->routes;
+    fs_peer met = {.id = *id, .round_trip = round_trip, .distance = distance, .is_fresh = true};
+    fs_peer *peer = fs_routes_find(routes, id);
+    if (peer != NULL && !is_stranger(routes, peer)) {
+        peer->distance = distance;
+        return peer;
+    }
+    if (peer != NULL) {
+        fs_routes_remove(routes, peer);
+    }
+    const unsigned row = fs_routes_row_of(routes, id);
+    const bool was_empty = fs_routes_cell(routes, row, fs_id_digit(id, row)) == NULL;
+    peer = fs_routes_add(routes, &met);
+    if (peer != NULL && fs_routes_is_leaf(routes, (unsigned)(peer - routes->peers))) {
+        fs_upkeep_leaves_changed(overlay, now_ms);
+    }
+    if (peer != NULL && was_empty) {
+        fs_upkeep_compare_row(overlay, row);
+    }
+    return peer;
+}
+
+/* Not inlined, or the list would lie on the stack under every message that is received. */
+__attribute__((noinline)) static void reply(fs_overlay *overlay, fs_message *message) {
+    const fs_wire_probe probe = message->as.probe;
+    const fs_id asker = message->sender;
+    fs_id ids[FS_LEAF_SET];
+    const unsigned columns = probe.ask == FS_ASK_ROW ? UINT16_MAX : ~(unsigned)probe.columns;
+    const bool leaves = probe.ask >= FS_ASK_LEAVES;
+    message->kind = FS_WIRE_PROBE_REPLY;
+    message->as.probe_reply = (fs_wire_probe_reply){
+        .sent_ms = probe.sent_ms,
+        .lat_e7 = overlay->lat_e7,
+        .lon_e7 = overlay->lon_e7,
+        .ask = probe.ask,
+        .ids_count = fs_probing_list(&overlay->routes, &asker, leaves, columns, ids),
+        .ids.array = ids};
+    (void)fs_overlay_send(overlay, &asker, message);
+}
+
+void fs_probing_on_probe(fs_overlay *overlay, fs_message *message, uint32_t now_ms) {
+    fs_routes *routes = &overlay->routes;
+    const fs_wire_probe *probe = &message->as.probe;
+    const fs_id *id = &message->sender;
+    const unsigned row = fs_routes_row_of(routes, id);
+    const uint8_t distance = distance_to(overlay, probe->lat_e7, probe->lon_e7);
+    if (id->word[3] == overlay->admitted) {
+        overlay->admitted = 0;
+    }
+    fs_peer *peer = meet(overlay, id, distance, 0, now_ms);
+    const bool knows_more = probe->ask == FS_ASK_NOTHING && routes->count < FS_MAX_PEERS &&
+                            (probe->columns & ~fs_routes_columns(routes, row)) != 0;
+    if (peer == NULL) {
+        const fs_peer *holder = fs_routes_cell(routes, row, fs_id_digit(id, row));
+        if (knows_more || (routes->by_proximity && holder && distance < holder->distance)) {
+            (void)fs_routes_add_stranger(routes, id);
+        }
+    } else if (probe->ask == FS_SWAP_LEAVES) {
+        fs_probing_ask(peer, FS_ASK_LEAVES);
+    } else if (peer->round_trip == 0 || knows_more) {
+        fs_probing_ask(peer, FS_ASK_NOTHING);
+    }
+    reply(overlay, message);
+}
+
+/* A leaf that our neighbour doesn't list has died, or has yet to meet it. */
+static void check_unlisted(fs_routes *routes, const fs_wire_probe_reply *answer, const fs_id *by) {
+    for (unsigned leaf = 0; leaf < fs_routes_leaf_count(routes); leaf++) {
+        const fs_id *id = fs_routes_leaf(routes, leaf);
+        bool is_listed = fs_id_equal(id, by);
+        for (unsigned i = 0; i < answer->ids_count && !is_listed; i++) {
+            const fs_id listed = fs_id_list_at(answer->ids, i);
+            is_listed = fs_id_equal(id, &listed);
+        }
+        if (!is_listed) {
+            fs_probing_ask(fs_routes_find(routes, id), FS_ASK_NOTHING);
+        }
+    }
+}
+
+void fs_probing_on_reply(fs_overlay *overlay, const fs_message *message, uint32_t now_ms) {
+    fs_routes *routes = &overlay->routes;
+    const fs_wire_probe_reply *answer = &message->as.probe_reply;
+    const unsigned taken = (uint16_t)(now_ms - answer->sent_ms) / FS_ROUND_TRIP_UNIT_MS + 1U;
+    const uint8_t round_trip = taken < UINT8_MAX ? (uint8_t)taken : UINT8_MAX;
+    const uint8_t distance = distance_to(overlay, answer->lat_e7, answer->lon_e7);
+    fs_peer *peer = meet(overlay, &message->sender, distance, round_trip, now_ms);
+    if (peer != NULL) {
+        /* A long reply takes long to send, so it is a measure only for want of another. */
+        if (peer->round_trip == 0) {
+            peer->round_trip = round_trip;
+        } else if (answer->ids_count < 4) {
+            peer->round_trip = (uint8_t)((peer->round_trip + round_trip) / 2);
+        }
+        const bool is_answered = answer->ask >= peer->ask;
+        set_doubt(routes, peer, is_answered ? FS_TRUSTED : FS_PROBE_DUE);
+        peer->ask = is_answered ? FS_ASK_NOTHING : peer->ask;
+    }
+    if (answer->ask >= FS_ASK_LEAVES && overlay->state == FS_RING_READY &&
+        (peer == routes->peers || peer == routes->peers + routes->count - 1)) {
+        check_unlisted(routes, answer, &message->sender);
+    }
+    fs_probing_hear_of(routes, answer->ids, answer->ids_count, answer->ask == FS_ASK_ROW);
+}
+
+static void send_probe(fs_overlay *overlay, fs_peer *peer, fs_message *scratch, uint32_t now_ms) {
+    fs_routes *routes = &overlay->routes;
+    const unsigned rank = fs_routes_rank(routes, &peer->id);
+    /* A new neighbour's leaves show who else has joined beside us. */
+    const bool is_new_neighbour = is_stranger(routes, peer) && (rank == 0 || rank == routes->count);
+    scratch->kind = FS_WIRE_PROBE;
+    scratch->as.probe =
+        (fs_wire_probe){.sent_ms = (uint16_t)now_ms,
+                        .lat_e7 = overlay->lat_e7,
+                        .lon_e7 = overlay->lon_e7,
+                        .ask = is_new_neighbour ? FS_ASK_LEAVES : (uint8_t)peer->ask,
+                        .columns = fs_routes_columns(routes, fs_routes_row_of(routes, &peer->id))};
+    if (fs_overlay_send(overlay, &peer->id, scratch)) {
+        const unsigned wait = fs_probing_wait(peer) * (peer->doubt >= FS_SILENT ? 4U : 1U);
+        peer->wait = wait < UINT8_MAX ? (uint8_t)wait : UINT8_MAX;
+        set_doubt(routes, peer, peer->doubt + 1U);
+    }
+}
+
+/* Suspects come first, since messages may be waiting on them; then the nearest on the ring. */
+static bool is_more_urgent(const fs_routes *routes, const fs_peer *peer, const fs_peer *than) {
+    const bool is_suspect = peer->doubt >= FS_AVOIDED;
+    if (is_suspect != (than->doubt >= FS_AVOIDED)) {
+        return is_suspect;
+    }
+    return fs_id_nearer(&routes->self, &peer->id, &than->id);
+}
+
+/* At most one probe for each unit of time, which leaves the line free for picks. */
+void fs_probing_tick(fs_overlay *overlay, fs_message *scratch, unsigned waited, uint32_t now_ms) {
+    fs_routes *routes = &overlay->routes;
+    const fs_peer *end = routes->peers + routes->count + routes->strangers;
+    fs_peer *next = NULL;
+    for (fs_peer *peer = routes->peers; peer < end; peer++) {
+        if (peer->doubt == FS_TRUSTED) {
+            continue;
+        }
+        fs_overlay_wake_by(overlay, now_ms + FS_WAIT_UNIT_MS);
+        peer->wait = peer->wait > waited ? (uint8_t)(peer->wait - waited) : 0;
+        if (peer->wait == 0 && (next == NULL || is_more_urgent(routes, peer, next))) {
+            next = peer;
+        }
+    }
+    if (next == NULL || waited == 0) {
+        return;
+    }
+    if (is_stranger(routes, next) && next->doubt == STRANGER_DOUBT) {
+        fs_routes_remove(routes, next);
+    } else if (next->doubt == FS_DEAD) {
+        fs_upkeep_bury(overlay, next, now_ms);
+    } else {
+        send_probe(overlay, next, scratch, now_ms);
+    }
+}
