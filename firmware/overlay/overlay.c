@@ -52,9 +52,9 @@ void fs_overlay_leave(fs_overlay *overlay, uint32_t now_ms) {
     }
 }
 
-static void send_gone(fs_overlay *overlay, fs_peer *to, fs_message *scratch) {
-    scratch->kind = FS_WIRE_GONE;
-    scratch->as.gone.node = overlay->gone;
+static void send_obituary(fs_overlay *overlay, fs_peer *to, fs_message *scratch) {
+    scratch->kind = FS_WIRE_OBITUARY;
+    scratch->as.obituary.node = overlay->gone;
     to->is_owed_notice = !fs_overlay_send(overlay, &to->id, scratch);
 }
 
@@ -62,7 +62,7 @@ static void send_gone(fs_overlay *overlay, fs_peer *to, fs_message *scratch) {
 static void send_a_notice(fs_overlay *overlay, fs_message *scratch, uint32_t now_ms) {
     for (unsigned i = 0; i < overlay->routes.count; i++) {
         if (overlay->routes.peers[i].is_owed_notice) {
-            send_gone(overlay, &overlay->routes.peers[i], scratch);
+            send_obituary(overlay, &overlay->routes.peers[i], scratch);
             fs_overlay_wake_by(overlay, now_ms + FS_WAIT_UNIT_MS);
             return;
         }
@@ -73,7 +73,7 @@ static void send_a_notice(fs_overlay *overlay, fs_message *scratch, uint32_t now
 static void receive_outside(fs_overlay *overlay, fs_message *message, uint32_t now_ms) {
     fs_peer sender = {.id = message->sender};
     if (overlay->state == FS_RING_LEFT) {
-        send_gone(overlay, &sender, message);
+        send_obituary(overlay, &sender, message);
     } else if (!overlay->has_contact) {
         fs_overlay_introduce(overlay, &sender.id, now_ms);
     }
@@ -91,8 +91,8 @@ void fs_overlay_receive(fs_overlay *overlay, fs_message *message, uint32_t now_m
         fs_joining_on_peers(overlay, message, now_ms);
     } else if (kind == FS_WIRE_ROUTE_ACK) {
         fs_courier_on_ack(overlay, message);
-    } else if (kind == FS_WIRE_GONE) {
-        fs_upkeep_on_gone(overlay, message, now_ms);
+    } else if (kind == FS_WIRE_OBITUARY) {
+        fs_upkeep_on_obituary(overlay, message, now_ms);
     } else if (kind == FS_WIRE_ROUTE && !has_left) {
         fs_courier_on_route(overlay, message, now_ms);
     } else if (has_left || overlay->state == FS_RING_JOINING) {

@@ -43,7 +43,7 @@ void fs_upkeep_survey(fs_overlay *overlay, uint32_t now_ms);
 /* Removes a dead or departed peer, and starts the repair. */
 void fs_upkeep_bury(fs_overlay *overlay, fs_peer *peer, uint32_t now_ms);
 void fs_upkeep_on_heartbeat(fs_overlay *overlay, const fs_message *message, uint32_t now_ms);
-void fs_upkeep_on_gone(fs_overlay *overlay, const fs_message *message, uint32_t now_ms);
+void fs_upkeep_on_obituary(fs_overlay *overlay, const fs_message *message, uint32_t now_ms);
 void fs_upkeep_tick(fs_overlay *overlay, fs_message *scratch, uint32_t now_ms);
 
 /* courier.c: carrying frames to a key's owner */

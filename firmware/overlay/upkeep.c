@@ -9,8 +9,9 @@
 #define SURVEYS (2 * SURVEYED_ROWS)
 #define QUICK_SURVEY_MS 1000U
 #define SWEEP_MS 60000U
-#define CHECKS_PER_DEATH 12U /* when a tenth of the ring dies, enough to find more than one more   \
-                              */
+#define CHECKS_PER_DEATH                                                                           \
+    12U /* when a tenth of the ring dies, enough to find more than one more                        \
+         */
 #define COMPARED_WITH 3U
 
 void fs_upkeep_leaves_changed(fs_overlay *overlay, uint32_t now_ms) {
@@ -100,8 +101,8 @@ void fs_upkeep_bury(fs_overlay *overlay, fs_peer *peer, uint32_t now_ms) {
     }
 }
 
-void fs_upkeep_on_gone(fs_overlay *overlay, const fs_message *message, uint32_t now_ms) {
-    const fs_id *gone = &message->as.gone.node;
+void fs_upkeep_on_obituary(fs_overlay *overlay, const fs_message *message, uint32_t now_ms) {
+    const fs_id *gone = &message->as.obituary.node;
     fs_peer *peer = fs_routes_find(&overlay->routes, gone);
     if (!fs_id_equal(gone, &message->sender)) {
         fs_overlay_suspect(overlay, gone,

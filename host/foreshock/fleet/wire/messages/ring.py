@@ -81,7 +81,7 @@ class Heartbeat(Message, kind=39):
 
 
 @dataclass(frozen=True)
-class Gone(Message, kind=40):
+class Obituary(Message, kind=40):
     """The sender's neighbour has stopped answering, or the sender itself is leaving."""
 
     node: Id
