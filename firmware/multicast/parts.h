@@ -34,7 +34,7 @@ static inline const fs_id *fs_turn_self(const fs_turn *turn) {
 
 /* Until then, a node would take itself for the owner of every key. */
 static inline bool fs_turn_joined(const fs_turn *turn) {
-    return turn->overlay->join_attempts_left == 0;
+    return fs_overlay_is_ready(turn->overlay);
 }
 
 /* NULL if we own the topic. */

@@ -58,13 +58,14 @@ fs_status fs_node_init(fs_node *node, const uint8_t *settings, size_t size, uint
     }
     fs_warning_init(node);
     fs_timekeeping_init(node);
-    fs_overlay_init(&node->overlay, &own->id, (fs_overlay_port){send_to_node, deliver, node});
+    fs_overlay_init(&node->overlay, own, (fs_overlay_port){send_to_node, deliver, node});
     return FS_OK;
 }
 
 /* Each part has a range of kinds. */
 static void dispatch(fs_node *node, fs_message *message, uint32_t now_ms) {
     const unsigned kind = message->kind;
+    fs_overlay_heard(&node->overlay, &message->sender, now_ms);
     if (kind >= TIMING_KINDS && kind < TRUST_KINDS) {
         fs_timekeeping_receive(node, message, now_ms);
     } else if (kind >= RING_KINDS && kind < TREE_KINDS) {
@@ -115,7 +116,7 @@ static void report_health(fs_node *node, uint32_t now_ms) {
     fs_wire_health *health = &message.as.health;
     health->lat_e7 = node->settings.lat_e7;
     health->lon_e7 = node->settings.lon_e7;
-    health->leaves = node->overlay.routes.leaf_count;
+    health->leaves = fs_routes_leaf_count(&node->overlay.routes);
     fs_timekeeping_describe(node, health, now_ms);
     health->fallbacks = node->agent.fallbacks;
     health->dropped += node->multicast.refused;

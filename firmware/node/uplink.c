@@ -120,7 +120,7 @@ fs_status fs_uplink_to_gateway(fs_uplink *uplink, const fs_message *message,
 fs_status fs_uplink_to_node(fs_uplink *uplink, const fs_id *to, const fs_message *message) {
     /* These are offered again until they fit, so they can leave room for what is sent only once. */
     const bool can_wait = message->kind == FS_WIRE_MULTICAST || message->kind == FS_WIRE_ADOPT ||
-                          (message->kind == FS_WIRE_PEERS && !message->as.peers.welcome);
+                          message->kind == FS_WIRE_PROBE;
     if (can_wait && fs_outbox_room(&uplink->mqtt.fleeting) < FS_OUTBOX_SIZE * 2 / 3) {
         return FS_FULL;
     }

@@ -100,7 +100,7 @@ void fs_sim_route(fs_sim *sim, uint32_t node, const uint8_t *key, uint32_t probe
     fs_sim_board *board = &sim->boards[node];
     const fs_id to = id_from(key);
     const fs_message message = probe_from(board, probe);
-    fs_overlay_route(&board->node.overlay, &to, &message);
+    fs_overlay_route_surely(&board->node.overlay, &to, &message, fs_sim_local_ms(board));
     fs_sim_pump(board);
 }
 
@@ -118,10 +118,10 @@ void fs_sim_publish(fs_sim *sim, uint32_t node, const uint8_t *topic, uint32_t p
 uint32_t fs_sim_leaves(fs_sim *sim, uint32_t node, uint8_t *ids) {
     const fs_routes *routes = &sim->boards[node].node.overlay.routes;
     fs_writer writer = fs_writer_on(ids, FS_LEAF_SET * ID_SIZE);
-    for (unsigned i = 0; i < routes->leaf_count; i++) {
-        fs_id_write(&writer, &routes->leaves[i]);
+    for (unsigned i = 0; i < fs_routes_leaf_count(routes); i++) {
+        fs_id_write(&writer, fs_routes_leaf(routes, i));
     }
-    return routes->leaf_count;
+    return fs_routes_leaf_count(routes);
 }
 
 static void write_id(uint8_t *bytes, const fs_id *id) {
