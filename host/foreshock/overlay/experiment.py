@@ -1,14 +1,14 @@
 """The course of a simulation: the fleet joins, settles, suffers, heals and is measured."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from functools import partial
 from statistics import fmean
 
 from foreshock.overlay.invariants import Ring, broken_trees, wrong_leaf_sets
 from foreshock.overlay.probes import Probe
-from foreshock.overlay.result import Result, Violation, cost_of, delivered_share
+from foreshock.overlay.result import Cost, Result, Violation, cost_of, delivered_share
 from foreshock.overlay.scenario import Scenario
-from foreshock.overlay.simulation import CASTS, Groups, Simulation
+from foreshock.overlay.simulation import CASTS, Simulation
 
 SETTLE_S = 90
 UPKEEP_S = 60
@@ -44,10 +44,13 @@ def simulate(scenario: Scenario, stage: Callable[[str], None] = lambda _: None) 
         "trees": list(broken_trees(network, ring)),
     }
     run.wait(DRAIN_S)
-    rounds = {kind: _round(run, groups[kind], count) for kind, count in CASTS.items()}
-    alerts += chain(*rounds.values())
-    lookups = rounds["lookup"] = run.look_up()
-    run.wait(DRAIN_S)
+    costs: dict[str, Cost] = {}
+    for kind, count in CASTS.items():
+        if groups[kind]:
+            probes, costs[kind] = _timed(run, partial(run.cast, groups[kind], count), "Multicast")
+            alerts += probes
+    network.take_hop_rules()
+    lookups, costs["lookup"] = _timed(run, run.look_up, "Route")
 
     hops = [arrival.hops for probe in lookups for arrival in probe.arrivals(run.layout)]
     every = [*early, *alerts, *lookups]
@@ -68,7 +71,7 @@ def simulate(scenario: Scenario, stage: Callable[[str], None] = lambda _: None) 
         upkeep_bytes=upkeep.bytes_to_nodes / node_seconds,
         to_gateway=upkeep.to_gateway / node_seconds,
         state_bytes=network.overlay_bytes,
-        costs={kind: cost_of(probes, run.layout) for kind, probes in rounds.items() if probes},
+        costs=costs,
         simulated_s=network.now_ms / 1000,
         violations=list(_violations(faults | _probe_faults(lookups, alerts, every))),
         replay=scenario.command,
@@ -83,10 +86,13 @@ def _disturb(run: Simulation) -> None:
     run.fail()
 
 
-def _round(run: Simulation, groups: Groups, count: int) -> list[Probe]:
-    probes = run.cast(groups, count)
+def _timed(run: Simulation, send: Callable[[], list[Probe]], kind: str) -> tuple[list[Probe], Cost]:
+    """`kind` is of the messages that carry the probes."""
+    before = run.network.traffic()
+    probes = send()
     run.wait(DRAIN_S)
-    return probes
+    sent = (run.network.traffic() - before).to_nodes
+    return probes, cost_of(probes, sent[kind] + sent[f"{kind}Ack"], run.layout)
 
 
 def _probe_faults(

@@ -44,11 +44,6 @@ class Probe:
     def repeats(self) -> list[int]:
         return sorted((self.deliveries - Counter(self.deliveries.keys())).elements())
 
-    @property
-    def copies(self) -> int:
-        """How many times it came down a node's line."""
-        return sum(each.size > 0 for each in self.sightings)
-
     def arrivals(self, layout: Layout) -> Iterator[Arrival]:
         """The first delivery at each node that it was meant for."""
         hops, sizes, waiting = {self.source: 0}, {self.source: 0}, set(self.meant_for)

@@ -60,7 +60,7 @@ def delivered_share(probes: Sequence[Probe]) -> float:
     return 1 - sum(len(probe.missed) for probe in probes) / wanted if wanted else 1.0
 
 
-def cost_of(probes: Sequence[Probe], layout: Layout) -> Cost:
+def cost_of(probes: Sequence[Probe], publishes: int, layout: Layout) -> Cost:
     """A publish between nodes is two packets: up one line and down another."""
     arrivals = [each for probe in probes for each in probe.arrivals(layout) if each.hops]
     ours, plain = [each.latency_ms for each in arrivals], [each.direct_ms for each in arrivals]
@@ -72,7 +72,7 @@ def cost_of(probes: Sequence[Probe], layout: Layout) -> Cost:
         plain_p99_ms=_percentile(plain, 99),
         stretch=sum(ours) / sum(plain) if arrivals else None,
         receivers=fmean(len(probe.meant_for) for probe in probes),
-        packets=2 * fmean(probe.copies for probe in probes),
+        packets=2 * publishes / len(probes),
         plain_packets=1 + others,
     )
 

@@ -63,6 +63,7 @@ void fs_sim_kill(fs_sim *sim, uint32_t node);
 /* Keys and ids are 16 bytes. */
 bool fs_sim_subscribe(fs_sim *sim, uint32_t node, const uint8_t *topic);
 void fs_sim_route(fs_sim *sim, uint32_t node, const uint8_t *key, uint32_t probe);
+/* A probe that the node has no room for is simply never seen. */
 void fs_sim_publish(fs_sim *sim, uint32_t node, const uint8_t *topic, uint32_t probe);
 /* Writes at most 16 ids, and returns how many. */
 uint32_t fs_sim_leaves(fs_sim *sim, uint32_t node, uint8_t *ids);

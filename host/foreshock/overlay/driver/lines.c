@@ -95,7 +95,7 @@ static size_t take_packet(fs_sim_board *board, uint8_t *out) {
     return size + fs_node_transmit(&board->node, out + size, length, now_ms);
 }
 
-void fs_sim_pump(fs_sim_board *board) {
+static void pump(fs_sim_board *board) {
     uint8_t bytes[FS_SIM_MAX_PACKET];
     const size_t size = board->sending ? 0 : take_packet(board, bytes);
     if (size == 0) {
@@ -123,9 +123,9 @@ static void enter_line(fs_sim *sim, fs_sim_board *board, fs_sim_packet *packet) 
     schedule(sim, packet, FS_SIM_REACHES_NODE, delay_ms);
 }
 
-static void tick(fs_sim_board *board) {
+void fs_sim_tick(fs_sim_board *board) {
     fs_node_tick(&board->node, fs_sim_local_ms(board));
-    fs_sim_pump(board);
+    pump(board);
 }
 
 static void advance(fs_sim *sim, fs_sim_packet *packet) {
@@ -138,7 +138,7 @@ static void advance(fs_sim *sim, fs_sim_packet *packet) {
     case FS_SIM_LEAVES_NODE:
         schedule(sim, packet, FS_SIM_REACHES_BROKER, sim->network.access_ms[packet->node]);
         board->sending = false;
-        tick(board);
+        fs_sim_tick(board);
         break;
     case FS_SIM_REACHES_BROKER:
         fs_sim_broker_receive(sim, packet);
@@ -151,7 +151,7 @@ static void advance(fs_sim *sim, fs_sim_packet *packet) {
         fs_sim_watch_packet(sim, packet);
         fs_node_receive(&board->node, packet->bytes, packet->size, fs_sim_local_ms(board));
         release(sim, packet);
-        tick(board);
+        fs_sim_tick(board);
         break;
     }
 }
@@ -160,7 +160,7 @@ void fs_sim_run(fs_sim *sim, uint32_t span_ms) {
     for (; span_ms > 0; span_ms--, sim->now_ms++) {
         for (uint32_t node = sim->now_ms % TICK_MS; node < sim->network.nodes; node += TICK_MS) {
             if (sim->boards[node].alive) {
-                tick(&sim->boards[node]);
+                fs_sim_tick(&sim->boards[node]);
             }
         }
         fs_sim_queue *due = &sim->wheel[sim->now_ms % FS_SIM_WHEEL_MS];

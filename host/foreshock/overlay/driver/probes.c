@@ -101,7 +101,7 @@ void fs_sim_route(fs_sim *sim, uint32_t node, const uint8_t *key, uint32_t probe
     const fs_id to = id_from(key);
     const fs_message message = probe_from(board, probe);
     fs_overlay_route_surely(&board->node.overlay, &to, &message, fs_sim_local_ms(board));
-    fs_sim_pump(board);
+    fs_sim_tick(board);
 }
 
 void fs_sim_publish(fs_sim *sim, uint32_t node, const uint8_t *topic, uint32_t probe) {
@@ -109,10 +109,9 @@ void fs_sim_publish(fs_sim *sim, uint32_t node, const uint8_t *topic, uint32_t p
     const fs_id key = id_from(topic);
     const fs_message message = probe_from(board, probe);
     if (fs_multicast_publish(&board->node.multicast, &board->node.overlay, &key, &message,
-                             FS_MULTICAST_THROUGH_REPAIR_MS, fs_sim_local_ms(board)) != FS_OK) {
-        sim->traffic.out_of_room++;
+                             FS_MULTICAST_THROUGH_REPAIR_MS, fs_sim_local_ms(board)) == FS_OK) {
+        fs_sim_tick(board);
     }
-    fs_sim_pump(board);
 }
 
 uint32_t fs_sim_leaves(fs_sim *sim, uint32_t node, uint8_t *ids) {

@@ -83,8 +83,8 @@ static inline uint32_t fs_sim_local_ms(const fs_sim_board *board) {
 uint32_t fs_sim_random(fs_sim *sim);
 /* Sends a copy of `bytes` down a node's connection. It reaches the line after `delay_ms`. */
 void fs_sim_send(fs_sim *sim, uint32_t node, uint32_t sender, fs_span bytes, uint32_t delay_ms);
-/* Starts the node's next packet, if it has one and the line is free. */
-void fs_sim_pump(fs_sim_board *board);
+/* A turn of the board's loop. It starts the node's next packet, if the line is free. */
+void fs_sim_tick(fs_sim_board *board);
 
 void fs_sim_broker_receive(fs_sim *sim, const fs_sim_packet *packet);
 void fs_sim_broker_forget(fs_sim_board *board);
