@@ -59,6 +59,9 @@ def simulate(
     proximity: Annotated[
         bool, Option(help="Whether routing tables prefer near nodes.")
     ] = Scenario.proximity,
+    gateway: Annotated[
+        bool, Option(help="Whether a gateway tells the time until the failures begin.")
+    ] = Scenario.gateway,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Run whole nodes, the real C, through delay, loss and failures, and check that they heal.
@@ -83,6 +86,7 @@ def simulate(
         baud=baud,
         lookups=lookups,
         proximity=proximity,
+        gateway=gateway,
     )
     with stderr.status("") as status:
         result = run(scenario, status.update)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from statistics import fmean
 
-from foreshock.overlay.invariants import Ring, broken_trees, wrong_leaf_sets
+from foreshock.overlay.invariants import Ring, broken_trees, unsound_packets, wrong_leaf_sets
 from foreshock.overlay.probes import Probe
 from foreshock.overlay.result import Cost, Result, Violation, cost_of, delivered_share
 from foreshock.overlay.scenario import Scenario
@@ -49,8 +49,9 @@ def simulate(scenario: Scenario, stage: Callable[[str], None] = lambda _: None) 
         if groups[kind]:
             probes, costs[kind] = _timed(run, partial(run.cast, groups[kind], count), "Multicast")
             alerts += probes
-    network.take_hop_rules()
     lookups, costs["lookup"] = _timed(run, run.look_up, "Route")
+
+    faults["sound packets"] = list(unsound_packets(network))
 
     hops = [arrival.hops for probe in lookups for arrival in probe.arrivals(run.layout)]
     every = [*early, *alerts, *lookups]
@@ -81,6 +82,7 @@ def simulate(scenario: Scenario, stage: Callable[[str], None] = lambda _: None) 
 def _disturb(run: Simulation) -> None:
     run.plant_fleet_tree()
     run.wait(PLANT_S)
+    run.network.set_gateway(False)
     run.churn()
     run.partition()
     run.fail()

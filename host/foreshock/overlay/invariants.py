@@ -39,6 +39,15 @@ def wrong_leaf_sets(network: Network, ring: Ring) -> Iterator[str]:
             yield f"node {node} lacks {len(right - known)} of its leaves and keeps {dead} dead ones"
 
 
+def unsound_packets(network: Network) -> Iterator[str]:
+    """The simulation loses and reorders packets, but never alters one."""
+    if count := network.unsound_at_brokers:
+        yield f"the brokers refused {count} packets"
+    for node in sorted(network.live):
+        if count := network.unsound_at(node):
+            yield f"node {node} took {count} messages for forged or malformed"
+
+
 def broken_trees(network: Network, ring: Ring) -> Iterator[str]:
     """Parents must lead from every subscriber to the topic's owner, through live nodes."""
     links = {node: network.links_of(node) for node in ring.node_of.values()}

@@ -127,6 +127,9 @@ class Network:
         self._c.fs_sim_kill(self._sim, node)
         self.live.discard(node)
 
+    def set_gateway(self, is_up: bool) -> None:
+        self._c.fs_sim_set_gateway(self._sim, is_up)
+
     def partition(self, is_cut: bool) -> None:
         """Cut or mend the bridges between the western and the eastern brokers."""
         self._side[:] = self.layout.is_western & is_cut
@@ -158,13 +161,16 @@ class Network:
             links[bytes(link.topic)] = Link(bytes(link.parent), link.subscribed)
         return links
 
+    def unsound_at(self, node: int) -> int:
+        return int(self._c.fs_sim_unsound(self._sim, node))
+
     def traffic(self) -> Traffic:
         sent = self._traffic
         kinds = Counter({record.__name__: sent.to_nodes[kind] for record, kind in KINDS.items()})
         return Traffic(+kinds, sent.to_gateway, sent.bytes_to_nodes)
 
     @property
-    def bad_packets(self) -> int:
+    def unsound_at_brokers(self) -> int:
         return int(self._traffic.bad_packets)
 
     @property

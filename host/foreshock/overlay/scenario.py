@@ -39,6 +39,7 @@ class Scenario:
     baud: int = 115_200
     lookups: int = 2000
     proximity: bool = True
+    gateway: bool = True
 
     def __post_init__(self) -> None:
         for name, (low, high) in _RANGES.items():

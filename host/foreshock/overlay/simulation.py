@@ -24,6 +24,7 @@ class Simulation:
         self._rng = np.random.default_rng(scenario.seed)
         self.layout = Layout(scenario, self._rng)
         self.network = Network(self.layout)
+        self.network.set_gateway(scenario.gateway)
         self.fleet_topic = self._rng.bytes(16)
 
     def wait(self, seconds: float) -> None:

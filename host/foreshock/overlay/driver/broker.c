@@ -43,10 +43,16 @@ static void answer(fs_sim *sim, uint32_t node, const uint8_t *bytes, size_t size
     fs_sim_send(sim, node, FS_SIM_BROKER, (fs_span){bytes, size}, 0);
 }
 
-static void write_header(fs_writer *packet, uint8_t first_byte, size_t length) {
-    fs_write_uint(packet, first_byte, 1);
-    fs_write_uint(packet, length > 0x7F ? (length & 0x7FU) | 0x80U : length, 1);
-    fs_write_uint(packet, length >> 7, length > 0x7F);
+void fs_sim_write_publish(fs_sim_packet *out, fs_span topic, fs_span payload) {
+    const size_t length = 2 + topic.size + payload.size;
+    fs_writer packet = fs_writer_on(out->bytes, sizeof out->bytes);
+    fs_write_uint(&packet, PUBLISH << 4, 1);
+    fs_write_uint(&packet, length > 0x7F ? (length & 0x7FU) | 0x80U : length, 1);
+    fs_write_uint(&packet, length >> 7, length > 0x7F);
+    fs_write_uint(&packet, topic.size, 2);
+    fs_write_bytes(&packet, topic.bytes, topic.size);
+    fs_write_bytes(&packet, payload.bytes, payload.size);
+    out->size = (uint32_t)packet.size;
 }
 
 void fs_sim_broker_forget(fs_sim_board *board) {
@@ -127,17 +133,13 @@ static void on_publish(fs_sim *sim, uint32_t node, uint8_t flags, fs_reader *bod
         const uint64_t id = fs_read_uint(body, 2);
         answer(sim, node, (const uint8_t[]){0x40, 2, (uint8_t)(id >> 8), (uint8_t)id}, 4);
     }
+    const fs_span payload = {body->next, body->left};
     if (is_for_gateway(name)) {
-        sim->traffic.to_gateway++;
+        fs_sim_gateway_receive(sim, node, payload);
         return;
     }
     fs_sim_packet out;
-    fs_writer writer = fs_writer_on(out.bytes, sizeof out.bytes);
-    write_header(&writer, PUBLISH << 4, 2 + name.size + body->left);
-    fs_write_uint(&writer, name.size, 2);
-    fs_write_bytes(&writer, name.bytes, name.size);
-    fs_write_bytes(&writer, body->next, body->left);
-    out.size = (uint32_t)writer.size;
+    fs_sim_write_publish(&out, name, payload);
     sim->traffic.to_nodes[body->left > KIND_OFFSET ? body->next[KIND_OFFSET] : 0]++;
     sim->traffic.bytes_to_nodes += out.size;
 

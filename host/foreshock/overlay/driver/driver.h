@@ -59,6 +59,7 @@ const fs_sim_sighting *fs_sim_take_sightings(fs_sim *sim, uint32_t *count);
 bool fs_sim_boot(fs_sim *sim, uint32_t node, const uint8_t *settings, size_t size);
 /* Cuts the power: nobody is told. */
 void fs_sim_kill(fs_sim *sim, uint32_t node);
+void fs_sim_set_gateway(fs_sim *sim, bool is_up);
 
 /* Keys and ids are 16 bytes. */
 bool fs_sim_subscribe(fs_sim *sim, uint32_t node, const uint8_t *topic);
@@ -69,6 +70,8 @@ void fs_sim_publish(fs_sim *sim, uint32_t node, const uint8_t *topic, uint32_t p
 uint32_t fs_sim_leaves(fs_sim *sim, uint32_t node, uint8_t *ids);
 /* Gives the node's first tree from `index` on. Returns the index to go on from, or 0 at the end. */
 uint32_t fs_sim_next_link(fs_sim *sim, uint32_t node, uint32_t index, fs_sim_link *link);
+/* How many packets and frames the node has taken for forged or malformed. */
+uint32_t fs_sim_unsound(fs_sim *sim, uint32_t node);
 /* The RAM that a node gives to ring and trees, on this machine. */
 size_t fs_sim_overlay_size(void);
 

@@ -141,6 +141,13 @@ uint32_t fs_sim_next_link(fs_sim *sim, uint32_t node, uint32_t index, fs_sim_lin
     return 0;
 }
 
+uint32_t fs_sim_unsound(fs_sim *sim, uint32_t node) {
+    const fs_node *core = &sim->boards[node].node;
+    const fs_uplink *uplink = &core->uplink;
+    return core->health.malformed + uplink->mqtt.malformed + uplink->channel.malformed +
+           uplink->channel.forged;
+}
+
 size_t fs_sim_overlay_size(void) {
     return sizeof(fs_overlay) + sizeof(fs_multicast);
 }

@@ -1,4 +1,4 @@
-/* The simulation's state, shared by its three parts: lines.c, broker.c and probes.c. */
+/* The simulation's state, shared by lines.c, broker.c, gateway.c and probes.c. */
 #ifndef FS_SIM_WORLD_H
 #define FS_SIM_WORLD_H
 
@@ -66,6 +66,7 @@ struct fs_sim {
     uint64_t random;
     uint32_t now_ms;
     uint32_t sighting_count;
+    bool has_gateway;
     fs_sim_board *boards;
     fs_sim_retained *retained; /* FS_SIM_RETAINED for each broker */
     fs_sim_packet *unused;     /* the pool, from here to `pool_end` */
@@ -88,6 +89,9 @@ void fs_sim_tick(fs_sim_board *board);
 
 void fs_sim_broker_receive(fs_sim *sim, const fs_sim_packet *packet);
 void fs_sim_broker_forget(fs_sim_board *board);
+void fs_sim_write_publish(fs_sim_packet *out, fs_span topic, fs_span payload);
+
+void fs_sim_gateway_receive(fs_sim *sim, uint32_t node, fs_span payload);
 
 void fs_sim_watch_packet(fs_sim *sim, const fs_sim_packet *packet);
 
