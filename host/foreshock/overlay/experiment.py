@@ -49,6 +49,7 @@ def simulate(scenario: Scenario, stage: Callable[[str], None] = lambda _: None) 
         if groups[kind]:
             probes, costs[kind] = _timed(run, partial(run.cast, groups[kind], count), "Multicast")
             alerts += probes
+    network.take_hop_rules()
     lookups, costs["lookup"] = _timed(run, run.look_up, "Route")
 
     faults["sound packets"] = list(unsound_packets(network))
@@ -67,6 +68,7 @@ def simulate(scenario: Scenario, stage: Callable[[str], None] = lambda _: None) 
         delivery_during_repair=delivered_share(early) if early else None,
         live_nodes=len(network.live),
         ring_repair_s=ring_repair_s,
+        hop_rules=network.take_hop_rules(),
         upkeep=upkeep.to_nodes.total() / node_seconds,
         upkeep_by_kind={kind: n / node_seconds for kind, n in upkeep.to_nodes.most_common()},
         upkeep_bytes=upkeep.bytes_to_nodes / node_seconds,

@@ -19,6 +19,7 @@ from foreshock_codegen.native import Library, load_library
 
 LEAF_SET = 16
 
+_HOP_RULES = ("leaf_set", "table", "other")
 _CHUNK_MS = 1000  # Between these, sightings are collected and Ctrl-C is heard.
 
 
@@ -163,6 +164,16 @@ class Network:
 
     def unsound_at(self, node: int) -> int:
         return int(self._c.fs_sim_unsound(self._sim, node))
+
+    def take_hop_rules(self) -> list[dict[str, int]]:
+        """For each hop of a route, how often each rule has chosen it since the last call."""
+        hops: list[dict[str, int]] = []
+        more = True
+        while more:
+            counts = self._ffi.new("uint64_t[]", len(_HOP_RULES))
+            more = self._c.fs_sim_take_hop_counts(self._sim, len(hops), counts)
+            hops.append(dict(zip(_HOP_RULES, counts, strict=True)))
+        return hops
 
     def traffic(self) -> Traffic:
         sent = self._traffic

@@ -44,6 +44,7 @@ class Result:
     delivery_during_repair: float | None
     live_nodes: int
     ring_repair_s: int | None
+    hop_rules: list[dict[str, int]]
     upkeep: float
     upkeep_by_kind: dict[str, float]
     upkeep_bytes: float

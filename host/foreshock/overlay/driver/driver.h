@@ -72,6 +72,9 @@ uint32_t fs_sim_leaves(fs_sim *sim, uint32_t node, uint8_t *ids);
 uint32_t fs_sim_next_link(fs_sim *sim, uint32_t node, uint32_t index, fs_sim_link *link);
 /* How many packets and frames the node has taken for forged or malformed. */
 uint32_t fs_sim_unsound(fs_sim *sim, uint32_t node);
+/* Adds how often the leaf set, the table and any other node gave that hop of a route, and clears
+ * the nodes' counts. Returns the next hop, or 0 after the last. */
+uint32_t fs_sim_take_hop_counts(fs_sim *sim, uint32_t hop, uint64_t by_rule[3]);
 /* The RAM that a node gives to ring and trees, on this machine. */
 size_t fs_sim_overlay_size(void);
 

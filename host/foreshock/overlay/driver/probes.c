@@ -75,6 +75,7 @@ bool fs_sim_boot(fs_sim *sim, uint32_t node, const uint8_t *settings, size_t siz
         fs_node_init(&board->node, settings, size, board->boots, fs_sim_local_ms(board)) == FS_OK;
     board->port = board->node.overlay.port;
     board->node.overlay.port.deliver = deliver;
+    board->node.overlay.routes.by_proximity = sim->network.proximity;
     return board->alive;
 }
 
@@ -146,6 +147,17 @@ uint32_t fs_sim_unsound(fs_sim *sim, uint32_t node) {
     const fs_uplink *uplink = &core->uplink;
     return core->health.malformed + uplink->mqtt.malformed + uplink->channel.malformed +
            uplink->channel.forged;
+}
+
+uint32_t fs_sim_take_hop_counts(fs_sim *sim, uint32_t hop, uint64_t by_rule[3]) {
+    for (uint32_t node = 0; node < sim->network.nodes; node++) {
+        uint16_t *counts = sim->boards[node].node.overlay.hops[hop];
+        by_rule[0] += counts[FS_BY_LEAF];
+        by_rule[1] += counts[FS_BY_TABLE];
+        by_rule[2] += counts[FS_BY_OTHER];
+        fs_clear(counts, FS_HOP_RULES * sizeof *counts);
+    }
+    return (hop + 1) % FS_COUNTED_HOPS;
 }
 
 size_t fs_sim_overlay_size(void) {
