@@ -21,19 +21,19 @@ rounds = st.tuples(delays, delays, peer_errors, st.sampled_from([-1, 0, 1]), war
 
 
 def follow(clock, duration_ms, rng):
-    """Asks on the node's own schedule over a jittery link; yields after each wait."""
+    """Asks on the node's own schedule over a jittery link; yields just before each request."""
     lib, asking = clock.lib, clock.ffi.new("fs_asking *")
     lib.fs_asking_start(asking, clock.local.now)
     until_ms = clock.local.true_ms + duration_ms
     while clock.local.true_ms < until_ms:
         if lib.fs_asking_next(asking, clock.state, clock.local.now) == lib.FS_ASK_GATEWAY:
-            was_set = clock.state.is_set
+            if was_set := clock.state.is_set:
+                yield
             result = clock.ask(rng.uniform(10, 30), rng.uniform(10, 30))
             lib.fs_asking_answered(asking)
             if was_set and result == lib.FS_FIX_STEPPED:
                 lib.fs_asking_start(asking, clock.local.now)
-        clock.wait(max(1, (asking.gateway_ms - clock.local.now) % 2**32 % 2**31 % HOUR_MS))
-        yield
+        clock.wait(max(1, (asking.gateway_ms - clock.local.now) % 2**32))
 
 
 @settings(max_examples=400)
