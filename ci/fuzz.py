@@ -20,6 +20,8 @@ SHARES = {"mqtt": 0.25, "wire": 0.1, "settings": 0.15, "node": 0.5}
 """Of the time, by target."""
 
 _FLAGS = ("-g", "-O1", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all")
+# Tracing their every comparison costs much time, and teaches the fuzzer nothing.
+_UNGUIDED = ("trust/blake2s.c", "store/crc.c", "base/bytes.c", "generated/agent.c")
 
 
 def find_clang() -> str | None:
@@ -40,9 +42,13 @@ def build_targets(clang: str, pool: ThreadPoolExecutor) -> None:
     def run(*arguments: str) -> None:
         subprocess.run([clang, *STRICT_C11, *_FLAGS, "-I.", *arguments], cwd=OUT / "src", check=True)
 
+    def compile_unit(unit: str) -> None:
+        unguided = ["-fno-sanitize=fuzzer,fuzzer-no-link"] if unit in _UNGUIDED else []
+        run(*unguided, "-c", unit, "-o", f"{unit}.o")
+
     units = [name for name in core if name.endswith(".c")]
     objects = [f"{unit}.o" for unit in units]
-    list(pool.map(lambda unit: run("-c", unit, "-o", f"{unit}.o"), units))
+    list(pool.map(compile_unit, units))
     list(pool.map(lambda target: run(f"{target}.c", *objects, "-o", f"../{target}"), SHARES))
 
 

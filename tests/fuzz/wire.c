@@ -22,9 +22,7 @@ static void check_seal(const uint8_t *data, size_t size) {
     const size_t frame_size = fs_seal_read(&seal, data, size);
     if (frame_size > 0) {
         REQUIRE(frame_size >= FS_FRAME_HEADER_SIZE && frame_size + FS_SEAL_SIZE <= size);
-        /* The fuzzer sees comparisons and could copy the right tag from one, so any verdict goes. */
-        const bool is_authentic = fs_seal_verify(data, size, key, &to);
-        REQUIRE(!is_authentic || !fs_seal_verify(data, size, key, &(fs_id){{3}}));
+        REQUIRE(!fs_seal_verify(data, size, key, &to));
     }
 }
 
