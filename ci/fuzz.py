@@ -21,7 +21,7 @@ SHARES = {"mqtt": 0.25, "wire": 0.1, "settings": 0.15, "node": 0.5}
 
 _FLAGS = ("-g", "-O1", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all")
 # Tracing their every comparison costs much time, and teaches the fuzzer nothing.
-_UNGUIDED = ("trust/blake2s.c", "store/crc.c", "base/bytes.c", "generated/agent.c")
+_UNGUIDED = ("trust/blake2s.c", "store/crc.c", "base/bytes.c", "generated/lstm.c")
 
 
 def find_clang() -> str | None:
@@ -35,12 +35,15 @@ def find_clang() -> str | None:
 
 
 def build_targets(clang: str, pool: ThreadPoolExecutor) -> None:
-    core = core_sources() | build.generate(seeds.fleet()).sources
-    own = read_sources(ROOT / "tests" / "fuzz") | {"generated/fuzz_fleet.h": seeds.fleet_header()}
-    write_sources(core | own, OUT / "src")
+    core = (
+        core_sources() | build.generate(seeds.fleet()).sources | {"fleet.c": seeds.fleet_source()}
+    )
+    write_sources(core | read_sources(ROOT / "tests" / "fuzz"), OUT / "src")
 
     def run(*arguments: str) -> None:
-        subprocess.run([clang, *STRICT_C11, *_FLAGS, "-I.", *arguments], cwd=OUT / "src", check=True)
+        subprocess.run(
+            [clang, *STRICT_C11, *_FLAGS, "-I.", *arguments], cwd=OUT / "src", check=True
+        )
 
     def compile_unit(unit: str) -> None:
         unguided = ["-fno-sanitize=fuzzer,fuzzer-no-link"] if unit in _UNGUIDED else []
@@ -95,7 +98,7 @@ def main() -> bool:
             return subprocess.run([OUT / given.only, given.replay], check=False).returncode == 0
         longest_first = sorted(shares, key=shares.__getitem__, reverse=True)
         runs = [pool.submit(fuzz, t, given.seconds * shares[t], given.seed) for t in longest_first]
-    return all([run.result() for run in runs])
+    return all(run.result() for run in runs)
 
 
 if __name__ == "__main__":

@@ -21,5 +21,6 @@ void fs_node_gnss(fs_node *node, int64_t utc_ms, int32_t lat_e7, int32_t lon_e7,
         has_moved(&node->settings, lat_e7, lon_e7)) {
         node->settings.lat_e7 = lat_e7;
         node->settings.lon_e7 = lon_e7;
+        fs_overlay_move(&node->overlay, lat_e7, lon_e7, now_ms);
     }
 }

@@ -1,10 +1,11 @@
 /* A ring of whole nodes round a tiny broker. The script tells the first of them anything at all
- * under a valid seal, so that the ring, the trees, the alerts and the commands see bad input too. */
+ * under a valid seal, so that the ring, the trees, the alerts and the commands see bad input too.
+ */
 #include "node/node.h"
 
-#include "generated/fuzz_fleet.h"
 #include "trust/seal.h"
 
+#include "fleet.h"
 #include "fuzz.h"
 
 enum {
@@ -208,7 +209,8 @@ static void settle(void) {
     uint8_t frame[FS_WIRE_MAX_FRAME];
     const fs_message time = {.kind = FS_WIRE_TIME_REPLY, .as.time_reply = {world.now_ms, EPOCH_MS}};
     tell(first, frame, fs_wire_encode(&time, frame, sizeof frame));
-    REQUIRE(first->node.clock.is_set && first->node.overlay.routes.leaf_count == FUZZ_NODES - 1);
+    REQUIRE(first->node.clock.is_set);
+    REQUIRE(fs_routes_leaf_count(&first->node.overlay.routes) == FUZZ_NODES - 1);
     world.steps = 0;
     settled = world;
 }

@@ -35,14 +35,14 @@ def _settings() -> list[messages.Settings]:
     ]
 
 
-def fleet_header() -> str:
+def fleet_source() -> str:
     blocks = [wire.encode_settings(each) for each in _settings()]
     rows = ",\n".join("{" + ",".join(map(str, block)) + "}" for block in blocks)
     inboxes = ", ".join(f'"/inbox/{each.id.hex()}"' for each in _settings())
     return (
-        f"#include <stdint.h>\n#define FUZZ_NODES {len(blocks)}\n"
-        f"static const uint8_t fuzz_settings[][{max(map(len, blocks))}] = {{\n{rows}}};\n"
-        f"static const char *const fuzz_inboxes[] = {{{inboxes}}};\n"
+        '#include "fleet.h"\n'
+        f"const uint8_t fuzz_settings[{_NODES}][512] = {{\n{rows}}};\n"
+        f"const char *const fuzz_inboxes[{_NODES}] = {{{inboxes}}};\n"
     )
 
 

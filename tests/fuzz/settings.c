@@ -1,7 +1,7 @@
 /* The stored settings block. Any settings that a node accepts, it must be able to run with. */
+#include "store/settings.h"
 #include "node/node.h"
 #include "store/crc.h"
-#include "store/settings.h"
 
 #include "fuzz.h"
 
