@@ -228,6 +228,11 @@ static void rise(const fs_turn *turn, fs_cast *cast) {
         return;
     }
     const fs_id *next = fs_turn_next_hop(turn, &cast->topic);
+    if (next != NULL && cast->tries > 0 && next->word[3] == cast->hop_mark) {
+        const fs_id silent = *next;
+        fs_overlay_suspect(turn->overlay, &silent, turn->now_ms);
+        next = fs_turn_next_hop(turn, &cast->topic);
+    }
     if (next == NULL) {
         reach_root(turn, cast);
     } else if (send_cast(turn, cast, next)) {

@@ -79,9 +79,10 @@ static fs_child_set best_foster_parent(fs_multicast *multicast, fs_child_set chi
     uint32_t least = UINT32_MAX;
     for (; children != 0; children &= children - 1) {
         const fs_child_set child = fs_child_first(children);
+        const bool overdue =
+            (multicast->doubted & child) && child_at(multicast, child)->silence > 0;
         const uint32_t burden = (uint32_t)((multicast->shy & child) != 0) << 17 |
-                                (uint32_t)((multicast->doubted & child) != 0) << 16 |
-                                child_at(multicast, child)->weight;
+                                (uint32_t)overdue << 16 | child_at(multicast, child)->weight;
         if (burden < least) {
             least = burden;
             best = child;
@@ -161,7 +162,10 @@ void fs_children_on_renew(const fs_turn *turn, const fs_id *sender) {
         (void)fs_turn_part(turn, sender, FS_WIRE_DISOWN, &renew->topic);
         return;
     }
-    note_alive(multicast, child, renew->weight, renew->shy);
+    /* Its count lacks the joiners that are on their way to it, so ours falls only by degrees. */
+    const uint16_t counted = child_at(multicast, child)->weight;
+    const uint16_t least = counted - counted / 8;
+    note_alive(multicast, child, renew->weight > least ? renew->weight : least, renew->shy);
     multicast->owed |= renew->asks ? child : 0;
 }
 

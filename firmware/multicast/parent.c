@@ -3,6 +3,7 @@
 
 #define SEEK_MS 800U /* doubles every fourth try */
 #define MOST_SEEKS 20U
+#define PARTING_MS 200U /* lest our Subscribe overtake our Unsubscribe, which would undo it */
 #define BEAT_GRACE_MS 1500U
 #define QUESTION_MS 500U
 #define QUESTIONS 4U
@@ -52,7 +53,7 @@ static void detach(const fs_turn *turn, fs_tree *tree) {
     }
     tree->state = FS_TREE_SEEKING;
     tree->tries = 0;
-    tree->due_ms = turn->now_ms;
+    tree->due_ms = turn->now_ms + PARTING_MS;
     turn->multicast->revision++;
     turn->multicast->wake_ms = turn->now_ms;
 }
@@ -156,7 +157,7 @@ static void seek(const fs_turn *turn, fs_tree *tree) {
     message->as.subscribe = (fs_wire_subscribe){tree->topic, message->sender,
                                                 weight_of(turn->multicast, tree), is_shy(turn), 0};
     if (!tree->follows) {
-        fs_overlay_route(turn->overlay, &tree->topic, message);
+        fs_overlay_route_surely(turn->overlay, &tree->topic, message, turn->now_ms);
     } else if (!fs_turn_send(turn, &tree->topic, FS_WIRE_SUBSCRIBE)) {
         return;
     }
@@ -170,6 +171,7 @@ static void ask_after_parent(const fs_turn *turn, fs_tree *tree) {
             rest(turn, tree);
         }
     } else if (tree->tries == QUESTIONS) {
+        fs_overlay_suspect(turn->overlay, &tree->parent, turn->now_ms);
         detach(turn, tree);
     } else if (fs_parent_renew(turn, tree, true)) {
         tree->tries++;
@@ -180,11 +182,16 @@ static void ask_after_parent(const fs_turn *turn, fs_tree *tree) {
 /* Without a subscription of our own, we stay only as a root with children. */
 static void prune(const fs_turn *turn, fs_tree *tree) {
     const bool has_children = fs_tree_children(turn->multicast, tree) != 0;
-    if (has_children && tree->state != FS_TREE_ROOT) {
-        shed_children(turn, tree);
-    } else if (!has_children && (tree->state != FS_TREE_SEEKING || !tree->created)) {
+    if (tree->state == FS_TREE_ROOT && has_children) {
+        return;
+    }
+    if (tree->state != FS_TREE_SEEKING) {
         detach(turn, tree);
-        tree->state = tree->created ? FS_TREE_SEEKING : FS_TREE_UNUSED;
+    }
+    if (has_children) {
+        shed_children(turn, tree);
+    } else if (!tree->created) {
+        tree->state = FS_TREE_UNUSED;
     }
 }
 

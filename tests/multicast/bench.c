@@ -67,7 +67,8 @@ bool fs_overlay_send(fs_overlay *overlay, const fs_id *to, fs_message *message) 
     return bench_send(number_of(overlay), pack(to).bytes, frame, size);
 }
 
-void fs_overlay_route_surely(fs_overlay *overlay, const fs_id *key, const fs_message *inner, uint32_t now_ms) {
+void fs_overlay_route_surely(fs_overlay *overlay, const fs_id *key, const fs_message *inner,
+                             uint32_t now_ms) {
     (void)now_ms;
     uint8_t frame[FS_WIRE_MAX_FRAME];
     const size_t size = fs_wire_encode(inner, frame, sizeof frame);
