@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from foreshock.fleet import wire
+from foreshock.fleet.keys import Keyring
 from foreshock.fleet.wire import messages
 from tests.firmware.network import EPOCH_MS, open_network, shaking
 from tests.firmware.support import starter_fleet
@@ -119,3 +121,16 @@ def test_the_bridge_finds_a_connect_after_half_a_packet(network):
     network.bridge.forward([b"\x30\x7f\x00\x05half"])
     network.run(1)
     assert network.of_kind(messages.Health)
+
+
+def test_a_replayed_or_forged_time_is_counted_and_does_not_move_the_clock(network):
+    network.nodes.feed(0, shaking(25, 15))
+    network.run(1)
+    request = next(each for each in network.heard if type(each.message) is messages.TimeRequest)
+    wrong = messages.TimeReply(9000, EPOCH_MS + 3_600_000)
+    network.run(8)
+    network.send(0, network.sealer.answer(request, wrong))
+    network.send(0, wire.Sealer(Keyring()).answer(request, wrong))
+    network.run(16)
+    assert (network.health()[0].stale, network.health()[0].forged) == (1, 1)
+    assert network.pick_times_s() == pytest.approx([15], abs=0.03)

@@ -85,8 +85,11 @@ class FleetDecode(Block):
         self._directory = self.context.resource(Directory)
         self._guard = ReplayGuard()
 
-    def _admit(self, payload: bytes) -> wire.Opened:
-        frame = self._directory.sealer.open(payload)
+    def _admit(self, received: MqttMessage) -> wire.Opened:
+        frame = self._directory.sealer.open(received.payload)
+        # All nodes hold the fleet key, but a broker's ACL keeps each to its own topics.
+        if not received.topic.startswith(self._directory.topics.reports_of(frame.sender)):
+            raise wire.ForgedError("the frame came on the topic of another node")
         if self._directory.is_revoked(frame.sender):
             raise wire.ForgedError("the sender has been revoked")
         self._guard.admit(frame, round(self.context.clock.now() * 1000))
@@ -95,7 +98,7 @@ class FleetDecode(Block):
     @receives(MqttMessage)
     def frames(self, packet: Packet[MqttMessage]) -> None:
         try:
-            frame = self._admit(packet.value.payload)
+            frame = self._admit(packet.value)
         except wire.WireError as error:  # However many come, they are no reason to restart.
             self.refused.emit(Refusal(packet.value.topic, _REASONS.get(type(error), "malformed")))
             if not isinstance(error, RepeatedError):  # Nodes repeat picks after a failover.

@@ -22,5 +22,9 @@ class Topics:
         """Matches all that nodes send to the gateway: .../up/NODE/MESSAGE."""
         return f"foreshock/{self.fleet}/up/#"
 
+    def reports_of(self, node: bytes) -> str:
+        """How the topics start on which one node sends to the gateway."""
+        return f"foreshock/{self.fleet}/up/{node.hex()}/"
+
     def inbox(self, node: bytes) -> str:
         return f"foreshock/{self.fleet}/inbox/{node.hex()}"

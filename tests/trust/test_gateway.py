@@ -1,0 +1,85 @@
+"""What `fleet_decode` lets in."""
+
+from dataclasses import replace
+
+import pytest
+
+from foreshock.clock import VirtualClock
+from foreshock.fleet import wire
+from foreshock.fleet.keys import keyring_of, keys_of, new_key
+from foreshock.fleet.wire import messages
+from foreshock.fleet.wire.freshness import WINDOW_FRAMES
+from foreshock.fleet.wire.seal import Seal, Stamp
+from foreshock.flow import Engine, FlowSpec, MqttMessage, Registry, check
+from foreshock.gateway.fleet_blocks import Directory, FleetDecode
+from tests.firmware.support import starter_fleet
+
+NOW_MS = 1_700_000_000_000
+HOUR_MS = 3_600_000
+PICK = messages.Pick(NOW_MS - HOUR_MS, 10, 0, 0, 1024, ())
+HEALTH = messages.Health(*(0,) * 9)
+
+
+class Gateway:
+    def __init__(self, fleet, engine):
+        self.fleet, self.engine, self.verdicts = fleet, engine, []
+        engine.tap("decode.everything", lambda _: self.verdicts.append("taken"))
+        engine.tap("decode.refused", lambda packet: self.verdicts.append(packet.value.reason))
+
+    def hear(self, payload, topic_of="ridge"):
+        topic = wire.Topics("test").reports_of(self.fleet.id_of(topic_of)) + "any"
+        self.engine.inject("decode", MqttMessage(topic, payload))
+        self.engine.step()
+        return self.verdicts.pop()
+
+    def sealed(self, message, sequence=0, *, epoch=1, at_ms=NOW_MS, key=None):
+        seal = Seal(Stamp(epoch, sequence, at_ms or 0, is_dated=at_ms is not None))
+        frame = wire.encode(self.fleet.id_of("ridge"), message)
+        return seal.close(frame, key or keys_of(self.fleet).fleet_key, wire.GATEWAY_ID)
+
+    def judge(self, *arguments, **options):
+        return self.hear(self.sealed(*arguments, **options))
+
+
+@pytest.fixture
+def gateway(tmp_path):
+    fleet = replace(starter_fleet(), file=tmp_path / "fleet.toml")
+    spec = FlowSpec.model_validate({"blocks": {"decode": {"kind": "fleet_decode"}}})
+    graph = check(spec, Registry({"fleet_decode": FleetDecode}))
+    with Engine(graph, VirtualClock(NOW_MS / 1000), resources=[Directory(fleet)]) as engine:
+        yield Gateway(fleet, engine)
+
+
+def test_each_refusal_has_its_reason(gateway):
+    assert gateway.hear(b"") == "malformed"
+    assert gateway.judge(PICK, key=new_key()) == "forged"
+    assert gateway.hear(gateway.sealed(PICK), topic_of="school") == "forged"
+    assert gateway.judge(HEALTH, at_ms=NOW_MS - HOUR_MS) == "stale"
+    assert [gateway.judge(PICK), gateway.judge(PICK)] == ["taken", "repeated"]
+
+
+def test_a_pick_may_wait_for_hours_while_newer_frames_pass_it(gateway):
+    for sequence in range(10, 10 + 2 * WINDOW_FRAMES):
+        assert gateway.judge(HEALTH, sequence) == "taken"
+    assert gateway.judge(PICK, 2, at_ms=NOW_MS - HOUR_MS) == "taken"
+    assert gateway.judge(PICK, 1, at_ms=NOW_MS - 2 * HOUR_MS) == "taken"
+
+
+@pytest.mark.parametrize("at_ms", [None, NOW_MS - HOUR_MS])
+def test_what_has_left_the_window_stays_refused_but_an_erased_node_gets_back_in(gateway, at_ms):
+    def play():
+        return {gateway.judge(PICK, n, epoch=9, at_ms=at_ms) for n in range(WINDOW_FRAMES + 9)}
+
+    assert (play(), play()) == ({"taken"}, {"stale", "repeated"})
+    assert gateway.judge(messages.TimeRequest(0), at_ms=None) == "taken"
+    assert gateway.judge(PICK, 1) == "taken"
+
+
+def test_a_running_gateway_follows_a_rotation_and_a_revocation(gateway):
+    keyring, old = keyring_of(gateway.fleet), keys_of(gateway.fleet)
+    keyring.save(replace(old, fleet_key=new_key(), previous_key=old.fleet_key))
+    assert [gateway.judge(PICK, 1), gateway.judge(PICK, 2, key=old.fleet_key)] == ["taken"] * 2
+    keyring.save(replace(keyring.current(), previous_key=b""))
+    assert gateway.judge(PICK, 3, key=old.fleet_key) == "forged"
+    keyring.save(replace(keyring.current(), revoked=("ridge",)))
+    assert gateway.judge(PICK, 4) == "forged"
