@@ -55,15 +55,17 @@ static fs_status publish(fs_uplink *uplink, fs_span topic, const fs_id *to,
 
 fs_status fs_uplink_init(fs_uplink *uplink, const fs_wire_settings *settings, const fs_clock *clock,
                          uint32_t boot_epoch, uint32_t now_ms) {
+    const fs_status status = fs_channel_init(&uplink->channel, settings, boot_epoch, now_ms);
     uint8_t buffer[FS_MQTT_MAX_CLIENT_ID];
     fs_writer client_id = fs_writer_on(buffer, sizeof buffer);
     fs_write_text(&client_id, "fs");
-    fs_id_write_hex(&client_id, &settings->id, FS_MQTT_MAX_CLIENT_ID - 2);
+    fs_channel_write_secret(&uplink->channel, FS_SECRET_CLIENT_ID, FS_MQTT_MAX_CLIENT_ID - 2,
+                            &client_id);
     fs_mqtt_init(&uplink->mqtt, written(&client_id), settings->id.word[2], now_ms);
     fs_mqtt_set_brokers(&uplink->mqtt, settings->broker_count);
     uplink->settings = settings;
     uplink->clock = clock;
-    return fs_channel_init(&uplink->channel, settings, boot_epoch, now_ms);
+    return status;
 }
 
 void fs_uplink_tick(fs_uplink *uplink, uint32_t now_ms) {
@@ -120,7 +122,7 @@ fs_status fs_uplink_to_gateway(fs_uplink *uplink, const fs_message *message,
 fs_status fs_uplink_to_node(fs_uplink *uplink, const fs_id *to, const fs_message *message) {
     /* These are offered again until they fit, so they can leave room for what is sent only once. */
     const bool can_wait = message->kind == FS_WIRE_MULTICAST || message->kind == FS_WIRE_ADOPT ||
-                          message->kind == FS_WIRE_PROBE;
+                          message->kind == FS_WIRE_PROBE || message->kind == FS_WIRE_OBITUARY;
     if (can_wait && fs_outbox_room(&uplink->mqtt.fleeting) < FS_OUTBOX_SIZE * 2 / 3) {
         return FS_FULL;
     }

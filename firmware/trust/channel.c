@@ -73,10 +73,10 @@ __attribute__((noinline)) static fs_status decode_command(const fs_channel *chan
 
 /* The proof keeps the frame's first stamp, so that however often it is asked for, it is taken once.
  * Its echo is set back by the frame's age. Returns false if the frame is too old to vouch for. */
-static bool vouch(const fs_guard *guard, const fs_seal *doubt, int64_t utc_ms, fs_seal *proof) {
-    const int32_t age_ms = fs_guard_age(guard, &doubt->echo, utc_ms);
+static bool vouch(const fs_guard *guard, const fs_seal *doubt, fs_seal *proof) {
+    const int32_t age_ms = fs_guard_age(guard, &doubt->echo);
     *proof = (fs_seal){.stamp = doubt->echo, .echo = doubt->stamp, .role = FS_SEAL_PROOF};
-    proof->echo.time_ms -= age_ms;
+    proof->echo.time_ms -= age_ms + age_ms / 32 + 1; /* the two oscillators differ */
     return age_ms >= 0 && proof->echo.time_ms >= 0;
 }
 
@@ -89,7 +89,7 @@ static bool admit(fs_channel *channel, const fs_id *sender, const fs_seal *seal,
         return counted(&channel->stale);
     }
     if (seal->role == FS_SEAL_DOUBT) {
-        if (!vouch(guard, seal, utc_ms, &bounce->seal)) {
+        if (!vouch(guard, seal, &bounce->seal)) {
             return counted(&channel->stale);
         }
         bounce->frame_size = frame_size;
@@ -133,14 +133,15 @@ bool fs_channel_open(fs_channel *channel, const uint8_t *payload, size_t size, i
            admit(channel, &message->sender, &seal, frame_size, utc_ms, bounce);
 }
 
-void fs_channel_write_password(const fs_channel *channel, fs_writer *out) {
+void fs_channel_write_secret(const fs_channel *channel, fs_secret which, unsigned digits,
+                             fs_writer *out) {
     uint8_t digest[FS_BLAKE2S_MAX_DIGEST];
     fs_blake2s hash;
     fs_blake2s_init(&hash, channel->settings->node_key, sizeof digest);
-    fs_blake2s_add(&hash, (const uint8_t *)"P", 1);
+    fs_blake2s_add(&hash, &(uint8_t){(uint8_t)which}, 1);
     fs_blake2s_finish(&hash, digest);
     fs_reader reader = fs_reader_on(digest, sizeof digest);
     fs_id first_half;
     fs_id_read(&reader, &first_half);
-    fs_id_write_hex(out, &first_half, FS_PASSWORD_DIGITS);
+    fs_id_write_hex(out, &first_half, digits);
 }

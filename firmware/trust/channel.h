@@ -23,6 +23,11 @@ typedef struct {
     size_t frame_size; /* 0 if there is none */
 } fs_bounce;
 
+typedef enum {
+    FS_SECRET_PASSWORD = 'P',
+    FS_SECRET_CLIENT_ID = 'C', /* whoever knows it can throw the node off its broker */
+} fs_secret;
+
 /* Fails if `settings`, which must outlive the channel, lack a key. */
 FS_CHECKED fs_status fs_channel_init(fs_channel *channel, const fs_wire_settings *settings,
                                      uint32_t epoch, uint32_t now_ms);
@@ -35,7 +40,8 @@ FS_CHECKED bool fs_channel_open(fs_channel *channel, const uint8_t *payload, siz
 /* `payload` is the one that was opened. `out` must be empty. */
 void fs_channel_seal_bounce(const fs_channel *channel, const fs_bounce *bounce,
                             const uint8_t *payload, fs_writer *out);
-/* The node's password for its broker, in hexadecimal. */
-void fs_channel_write_password(const fs_channel *channel, fs_writer *out);
+/* Derived from the node's key: up to 32 hexadecimal digits. */
+void fs_channel_write_secret(const fs_channel *channel, fs_secret which, unsigned digits,
+                             fs_writer *out);
 
 #endif

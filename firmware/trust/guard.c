@@ -6,12 +6,14 @@
 #define SKEW_MS (INT64_C(2) * FS_GUARD_CLOCK_ERROR_MS)
 #define OLDEST_DATE_MS 30000
 #define OLDEST_ECHO_MS 5000
+#define LARGEST_SETBACK_MS 100
 #define LONGEST_SILENCE_MS 600000U
 #define SWEEP_EVERY_MS 60000U
 #define UNKNOWN (-1)
 
 void fs_guard_init(fs_guard *guard, uint32_t epoch, uint32_t now_ms) {
     fs_clear(guard, sizeof *guard);
+    guard->remembers_from_ms = 1;
     guard->epoch = epoch;
     guard->local_ms = now_ms;
     guard->sweep_ms = now_ms;
@@ -47,17 +49,35 @@ void fs_guard_tick(fs_guard *guard, uint32_t now_ms) {
     }
 }
 
+/* A clock that is set back must not make our stamps look younger. Ages allow for a small setback,
+ * and after a large one we disown the earlier dates. */
+static void follow_clock(fs_guard *guard, int64_t utc_ms) {
+    const int64_t offset_ms = utc_ms - guard->uptime_ms;
+    if (offset_ms < guard->highest_offset_ms - LARGEST_SETBACK_MS) {
+        guard->offset_from = guard->sequence;
+    } else if (offset_ms < guard->highest_offset_ms) {
+        return;
+    }
+    guard->highest_offset_ms = offset_ms;
+}
+
 fs_stamp fs_guard_stamp(fs_guard *guard, int64_t utc_ms) {
+    if (utc_ms >= 0) {
+        follow_clock(guard, utc_ms);
+    }
     return (fs_stamp){.epoch = guard->epoch,
                       .sequence = guard->sequence++,
                       .time_ms = utc_ms < 0 ? guard->uptime_ms : utc_ms,
                       .is_dated = utc_ms >= 0};
 }
 
-int32_t fs_guard_age(const fs_guard *guard, const fs_stamp *own, int64_t utc_ms) {
-    const int64_t age_ms = (own->is_dated ? utc_ms : guard->uptime_ms) - own->time_ms;
-    const bool is_recent = own->epoch == guard->epoch && age_ms >= 0 && age_ms <= OLDEST_ECHO_MS;
-    return is_recent ? (int32_t)age_ms : UNKNOWN;
+int32_t fs_guard_age(const fs_guard *guard, const fs_stamp *own) {
+    if (own->epoch != guard->epoch || (own->is_dated && own->sequence < guard->offset_from)) {
+        return UNKNOWN;
+    }
+    const int64_t offset_ms = own->is_dated ? guard->highest_offset_ms : 0;
+    const int64_t age_ms = guard->uptime_ms + offset_ms - own->time_ms;
+    return age_ms >= 0 && age_ms <= OLDEST_ECHO_MS ? (int32_t)age_ms : UNKNOWN;
 }
 
 /* A sender that restarts, or runs through 16 bits of sequence, is a stranger again. So nothing
@@ -113,7 +133,7 @@ static void mark(fs_window *window, uint16_t sequence) {
 /* The most that the frame's age can be, as far as its seal proves one. */
 static int64_t proven_age_ms(const fs_guard *guard, const fs_seal *seal, int64_t utc_ms) {
     if (seal->role != FS_SEAL_PLAIN) {
-        return fs_guard_age(guard, &seal->echo, utc_ms);
+        return fs_guard_age(guard, &seal->echo);
     }
     return seal->stamp.is_dated && utc_ms >= 0 ? utc_ms - seal->stamp.time_ms + SKEW_MS : UNKNOWN;
 }

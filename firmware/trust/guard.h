@@ -24,6 +24,9 @@ typedef struct {
     int64_t uptime_ms;
     int64_t remembers_from_ms; /* an uptime */
     uint64_t sequence;
+    /* UTC less the uptime: its highest in any stamp from this sequence on. */
+    int64_t highest_offset_ms;
+    uint64_t offset_from;
     uint32_t epoch;
     uint32_t local_ms; /* when `uptime_ms` was right */
     uint32_t sweep_ms;
@@ -44,8 +47,8 @@ void fs_guard_tick(fs_guard *guard, uint32_t now_ms);
 
 /* Here and below, `utc_ms` is the present or FS_NO_UTC. */
 fs_stamp fs_guard_stamp(fs_guard *guard, int64_t utc_ms);
-/* How long ago we made this stamp; negative unless it is ours, of this boot, and recent. */
-int32_t fs_guard_age(const fs_guard *guard, const fs_stamp *own, int64_t utc_ms);
+/* The most that this stamp's age can be; negative unless it is ours, of this boot, and recent. */
+int32_t fs_guard_age(const fs_guard *guard, const fs_stamp *own);
 /* The seal must be authentic. */
 FS_CHECKED fs_freshness fs_guard_admit(fs_guard *guard, const fs_id *sender, const fs_seal *seal,
                                        int64_t utc_ms);

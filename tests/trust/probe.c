@@ -81,6 +81,7 @@ void probe_counts(const void *end, uint32_t *counts) {
 
 size_t probe_password(const void *end, uint8_t *out) {
     fs_writer password = fs_writer_on(out, FS_PASSWORD_DIGITS);
-    fs_channel_write_password(&((const probe_end *)end)->channel, &password);
+    fs_channel_write_secret(&((const probe_end *)end)->channel, FS_SECRET_PASSWORD,
+                            FS_PASSWORD_DIGITS, &password);
     return password.size;
 }

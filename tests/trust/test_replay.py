@@ -119,6 +119,20 @@ def test_a_node_with_a_wrong_clock_is_heard_and_can_be_told_the_time_once(error_
     assert len(a.taken) == 1
 
 
+@pytest.mark.parametrize("setback_ms", [90, 3000, 60_000])
+def test_a_sender_whose_clock_is_set_back_does_not_vouch_for_an_old_frame(setback_ms):
+    world = World()
+    a, b = started(world, 2)
+    world.send(a, b)
+    world.wait(1)
+    b.boot()
+    world.wait(setback_ms - 50)
+    a.clock_error_ms = -setback_ms
+    a.seal(wire.GATEWAY_ID)
+    world.replay_all()
+    assert len(b.taken) == 1
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_whatever_the_wire_does_nothing_is_taken_twice(seed):
     rng = random.Random(seed)
