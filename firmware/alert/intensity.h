@@ -1,0 +1,19 @@
+/* From peaks of acceleration to Modified Mercalli intensity, in tenths. */
+#ifndef FS_ALERT_INTENSITY_H
+#define FS_ALERT_INTENSITY_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define FS_INTENSITY_STEP 10U
+#define FS_INTENSITY_NOT_FELT 10U
+#define FS_INTENSITY_MOST 100U
+
+/* The horizontal peak that has come or is to be expected, from the peaks since a pick. */
+uint32_t fs_expected_peak_ug(uint32_t vertical_ug, uint32_t horizontal_ug);
+/* By Worden et al. (2012), rounded down. All below II is I. */
+uint8_t fs_intensity_of(uint32_t horizontal_ug);
+/* Whether going from `before` to `after` passes a whole degree or `threshold`. */
+bool fs_intensity_passes(uint8_t before, uint8_t after, uint8_t threshold);
+
+#endif
