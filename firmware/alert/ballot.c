@@ -10,8 +10,8 @@
 #define STALE_AFTER_MS 10000U
 
 void fs_ballot_open(fs_ballot *ballot, uint32_t at_ms) {
-    *ballot = (fs_ballot){
-        .picked_ms = at_ms, .intensity = FS_INTENSITY_NOT_FELT, .rounds_left = REPEATS};
+    *ballot =
+        (fs_ballot){.picked_ms = at_ms, .intensity = FS_INTENSITY_NOT_FELT, .rounds_left = REPEATS};
 }
 
 void fs_ballot_feel(fs_ballot *ballot, uint32_t vertical_ug, uint32_t horizontal_ug,

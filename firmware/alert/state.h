@@ -19,6 +19,7 @@ typedef struct {
     fs_ballot ballot;
     fs_followed followed[FS_FOLLOWED_ZONES];
     fs_zone_list zones; /* that we vote in */
+    uint32_t ticked_ms;
     uint32_t tidy_ms;
     uint32_t raised_until_ms;
     uint16_t owed_votes; /* a bit for each side of each of `zones` */

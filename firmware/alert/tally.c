@@ -149,7 +149,7 @@ static unsigned verdict_for(fs_tally *tally, const fs_wire_zone_pick *pick) {
         return FS_TALLY_ZONES;
     }
     for (unsigned i = 0; i < FS_TALLY_VOTES; i++) {
-        tally->votes[i].zones &= (uint8_t) ~(1U << weakest);
+        tally->votes[i].zones &= (uint8_t)~(1U << weakest);
     }
     tally->verdicts[weakest] = (fs_verdict){.zone = pick->zone};
     return weakest;
@@ -202,8 +202,7 @@ static bool merge(fs_vote *held, const fs_vote *vote) {
         *held = *vote;
         return true;
     }
-    if (fs_due(held->picked_ms, vote->picked_ms + SLACK_MS) &&
-        vote->intensity < held->intensity) {
+    if (fs_due(held->picked_ms, vote->picked_ms + SLACK_MS) && vote->intensity < held->intensity) {
         return false; /* an earlier pick's, overtaken on its way */
     }
     const bool is_new = (held->zones & vote->zones) == 0 || vote->intensity > held->intensity;
@@ -256,7 +255,8 @@ void fs_tally_expire(fs_tally *tally, const fs_wire_settings *settings, uint32_t
     }
     for (unsigned i = 0; i < FS_TALLY_ZONES; i++) {
         fs_verdict *verdict = &tally->verdicts[i];
-        if (verdict->sides != 0 && now_ms - verdict->decided_ms >= settings->alert_lifetime_s * 1000U) {
+        if (verdict->sides != 0 &&
+            now_ms - verdict->decided_ms >= settings->alert_lifetime_s * 1000U) {
             verdict->intensity = 0;
             verdict->owed = 0;
         }

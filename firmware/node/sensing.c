@@ -2,6 +2,8 @@
 
 #include "base/timing.h"
 #include "generated/zones.h"
+#include "node/alerting.h"
+#include "node/timekeeping.h"
 #include "node/warning.h"
 
 #define SHAKING_EVERY_MS 1000U
@@ -11,25 +13,6 @@ void fs_sensing_report(fs_node *node, fs_message *message, fs_mqtt_delivery deli
     message->sender = node->settings.id;
     if (fs_uplink_to_gateway(&node->uplink, message, delivery) != FS_OK) {
         node->health.dropped++;
-    }
-}
-
-static fs_id key_of_zone(uint16_t zone) {
-    uint32_t state = zone;
-    fs_id key;
-    for (unsigned i = 0; i < FS_ID_WORDS; i++) {
-        key.word[i] = fs_random(&state);
-    }
-    return key;
-}
-
-static void route_to_zones(fs_node *node, fs_message *message) {
-    const fs_wire_pick pick = message->as.pick;
-    for (unsigned i = 0; i < pick.zones_count; i++) {
-        const fs_id key = key_of_zone(pick.zones[i]);
-        message->kind = FS_WIRE_ZONE_PICK;
-        message->as.zone_pick = (fs_wire_zone_pick){pick.zones[i], node->settings.id, pick.time_ms};
-        fs_overlay_route(&node->overlay, &key, message);
     }
 }
 
@@ -43,12 +26,11 @@ static size_t find_zones(fs_wire_pick *pick) {
 #endif
 }
 
-static bool send_pick(fs_node *node, fs_held_pick held, uint32_t now_ms) {
-    const uint32_t error_ms = fs_clock_error(&node->clock, now_ms);
+static bool send_pick(fs_node *node, fs_held_pick held) {
     fs_message message = {.kind = FS_WIRE_PICK, .sender = node->settings.id};
     fs_wire_pick *pick = &message.as.pick;
     pick->time_ms = fs_clock_utc(&node->clock, held.at_ms);
-    pick->clock_error_ms = error_ms > UINT16_MAX ? UINT16_MAX : (uint16_t)error_ms;
+    pick->clock_error_ms = fs_timekeeping_pick_error(node, held.at_ms);
     pick->lat_e7 = node->settings.lat_e7;
     pick->lon_e7 = node->settings.lon_e7;
     pick->ratio_q8 = held.ratio_q8;
@@ -58,7 +40,6 @@ static bool send_pick(fs_node *node, fs_held_pick held, uint32_t now_ms) {
         return false;
     }
     node->reports.pick_utc_ms = pick->time_ms;
-    route_to_zones(node, &message);
     return true;
 }
 
@@ -69,10 +50,9 @@ static void forget_oldest_pick(fs_reports *reports) {
     }
 }
 
-void fs_sensing_send_held_picks(fs_node *node, uint32_t now_ms) {
+void fs_sensing_send_held_picks(fs_node *node) {
     fs_reports *reports = &node->reports;
-    while (reports->held_count > 0 && node->clock.is_set &&
-           send_pick(node, reports->held[0], now_ms)) {
+    while (reports->held_count > 0 && node->clock.is_set && send_pick(node, reports->held[0])) {
         forget_oldest_pick(reports);
     }
 }
@@ -89,6 +69,7 @@ static void on_pick(fs_node *node, uint32_t at_ms) {
     reports->shaking_ms = at_ms + SHAKING_EVERY_MS;
     node->health.picks++;
     fs_detector_reset_peaks(&node->sensor.detector);
+    fs_alerting_pick(node, at_ms);
 }
 
 /* Each report repeats what the last one said, so only the final one needs to be durable. */
@@ -111,11 +92,16 @@ void fs_node_sample(fs_node *node, const fs_sample *sample, uint32_t at_ms) {
     }
     const fs_detection found = fs_detector_step(&node->sensor.detector, sample, at_ms);
     node->health.samples++;
+    fs_timekeeping_sample(node, at_ms);
     if (found.pick) {
         on_pick(node, at_ms);
     } else if (found.ended ||
                (node->sensor.detector.trigger.on && fs_due(at_ms, node->reports.shaking_ms))) {
         report_shaking(node, at_ms, found.ended);
+    }
+    if (node->sensor.detector.trigger.on) {
+        const fs_peaks peaks = fs_detector_peaks(&node->sensor.detector);
+        fs_ballot_feel(&node->alerting.ballot, peaks.vertical_ug, peaks.acceleration_ug, at_ms);
     }
     if (found.has_level) {
         /* These steps are not aligned between nodes, so waiting for news would gain nothing. */

@@ -4,7 +4,7 @@
 
 #include "node/node.h"
 
-void fs_sensing_send_held_picks(fs_node *node, uint32_t now_ms);
+void fs_sensing_send_held_picks(fs_node *node);
 /* Sends in the node's name, and counts the message as dropped if it could not be queued. */
 void fs_sensing_report(fs_node *node, fs_message *message, fs_mqtt_delivery delivery);
 

@@ -5,6 +5,7 @@ from functools import partial
 from typing import TypeVar
 
 from foreshock.archive.blocks import Ranking
+from foreshock.fleet.alerts import Alert
 from foreshock.fleet.wire import messages
 from foreshock.flow import Engine
 from foreshock.gateway.fleet_blocks import NodeMessage
@@ -29,6 +30,7 @@ class Journal:
     """Taps by type, so it follows any flow. Messages come with the name of their sender."""
 
     picks: list[tuple[str, messages.Pick]] = field(default_factory=list)
+    alerts: list[Alert] = field(default_factory=list)
     zone_picks: list[tuple[str, messages.ZonePick]] = field(default_factory=list)
     onsets: list[tuple[str, messages.Onset]] = field(default_factory=list)
     predictions: list[tuple[str, messages.Prediction]] = field(default_factory=list)
@@ -54,6 +56,7 @@ class Journal:
     def follow(self, engine: Engine) -> None:
         tap = partial(engine.tap_type, passed_on=False)  # Not again behind each filter.
         tap(NodeMessage, lambda packet: self._on_message(packet.value))
+        tap(Alert, lambda packet: self.alerts.append(packet.value))
         tap(Reading, lambda packet: self.readings.append(packet.value))
         tap(Event, lambda packet: self._on_event(packet.value, packet.created))
         tap(Trigger, lambda packet: self._on_trigger(packet.value, packet.created))

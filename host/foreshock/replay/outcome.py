@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from foreshock.fleet.alerts import Alert
 from foreshock.fleet.fleet import Fleet
 from foreshock.flow import FlowMetrics
 from foreshock.gateway.capacity import Capacity, estimate_capacity
@@ -11,6 +12,7 @@ from foreshock.replay.rig import Firmware
 
 _LEAF_SET = 16
 _FEWEST_TO_LOCATE = 3
+_LATEST_ALERT_S = 180.0  # After an origin time; a later alert is of something else.
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,25 @@ class Outcome:
     @property
     def onsets_heard(self) -> int:
         return sum(health.onsets_heard for health in self.journal.health.values())
+
+    @property
+    def alert_episodes(self) -> list[list[Alert]]:
+        """Each zone's unbroken runs of the alerts that reach the fleet's threshold, and drills."""
+        episodes: list[list[Alert]] = []
+        current: dict[tuple[str, bool], list[Alert]] = {}
+        for alert in self.journal.alerts:
+            if alert.drill or alert.intensity >= self.fleet.spec.alerts.intensity:
+                key = alert.zone, alert.drill
+                if key not in current or current[key][-1].expires < alert.time:
+                    current[key] = []
+                    episodes.append(current[key])
+                current[key].append(alert)
+        return episodes
+
+    def after_origin_s(self, alert: Alert) -> float | None:
+        """How long after the latest earthquake before it, if there is one."""
+        lags = (alert.time - event.time for event in self.journal.events if not alert.drill)
+        return min((lag for lag in lags if 0 <= lag < _LATEST_ALERT_S), default=None)
 
     @property
     def leads(self) -> QuakeLeads:

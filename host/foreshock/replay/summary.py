@@ -3,6 +3,7 @@
 from collections import Counter
 
 from foreshock.clock import brief_time, iso_time
+from foreshock.fleet.alerts import Alert
 from foreshock.quakes.model import Event
 from foreshock.quakes.synthetic import Source
 from foreshock.queueing import ThreadEstimate
@@ -29,12 +30,17 @@ def describe_source(source: Source) -> str:
     return f"M{source.mag:.1f} at {place}, {iso_time(source.time)}: this earthquake never happened"
 
 
+def describe_alert(alert: Alert) -> str:
+    return f"{'drill' if alert.drill else 'alert'} in {alert.zone}, intensity {alert.intensity:.1f}"
+
+
 def summarise(outcome: Outcome) -> list[tuple[str, str]]:
     """Pairs of a heading and a line."""
     return [
         *_earthquakes(outcome),
         ("Nodes", _nodes(outcome)),
         ("Picks", _picks(outcome)),
+        *_alerts(outcome),
         ("Agents", _agents(outcome)),
         *_warning(outcome.leads),
         ("Archive", _archive(outcome)),
@@ -87,6 +93,27 @@ def _picks(outcome: Outcome) -> str:
     zones = ", ".join(f"{label} ({picks})" for label, picks in routed.most_common())
     total = str(len(outcome.journal.picks))
     return f"{total}, routed to the zones {zones}" if zones else total
+
+
+def _alerts(outcome: Outcome) -> list[tuple[str, str]]:
+    threshold = outcome.fleet.spec.alerts.intensity
+    lines = [_episode(outcome, episode) for episode in outcome.alert_episodes]
+    if not lines:
+        faint = f" reached intensity {threshold:g}" if outcome.journal.alerts else ""
+        lines.append(f"none{faint}")
+    if raised := sum(health.alerts > 0 for health in outcome.journal.health.values()):
+        lines.append(f"the pin rose on {raised} of {count(len(outcome.fleet.spec.nodes), 'node')}")
+    return [("" if index else "Alerts", line) for index, line in enumerate(lines)]
+
+
+def _episode(outcome: Outcome, alerts: list[Alert]) -> str:
+    first, most = alerts[0], max(alert.intensity for alert in alerts)
+    after_s = outcome.after_origin_s(first)
+    when = f"at {iso_time(first.time)}" if after_s is None else f"{after_s:.1f} s after the origin"
+    rise = f", rising to {most:.1f}" if most > first.intensity else ""
+    return (
+        f"{first.zone}: {'a drill of ' * first.drill}intensity {first.intensity:.1f} {when}{rise}"
+    )
 
 
 def _agents(outcome: Outcome) -> str:

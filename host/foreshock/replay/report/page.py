@@ -32,7 +32,7 @@ def write_report(
     with house_style():
         figures = {
             "network": network_map(fleet, journal.events, synthetic),
-            "waveforms": waveform_figure(record, stations, picks, journal),
+            "waveforms": waveform_figure(record, stations, picks, outcome),
         }
         if ranking and raised:
             figures["archive"] = archive_map(fleet, ranking.events, ranking.items)

@@ -6,12 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from foreshock.drawing.style import INK, MUTED, ONSET, P_WAVE, S_WAVE, WARNING
+from foreshock.drawing.style import INK, MUTED, ONSET, P_WAVE, S_WAVE, WARNING, ZONE_COLOURS
 from foreshock.emulate.nodes import SAMPLE_RATE_HZ
 from foreshock.quakes.model import Station
 from foreshock.quakes.record import Record
-from foreshock.replay.journal import Journal
 from foreshock.replay.lockstep import STANDARD_GRAVITY
+from foreshock.replay.outcome import Outcome
 from foreshock.replay.report.picks import PickRow
 
 _COLUMNS = 1500  # Of the envelope: about one for each pixel.
@@ -20,7 +20,7 @@ _PICK_STYLES = {"P": (P_WAVE, "P pick"), "S": (S_WAVE, "S pick"), None: (MUTED, 
 
 
 def waveform_figure(
-    record: Record, stations: Sequence[Station], picks: Sequence[PickRow], journal: Journal
+    record: Record, stations: Sequence[Station], picks: Sequence[PickRow], outcome: Outcome
 ) -> Figure:
     figure = Figure((11, 1.1 + 0.5 * len(stations)))
     axes = figure.subplots()
@@ -33,13 +33,15 @@ def waveform_figure(
             times = [pick.time - record.start for pick in chosen]
             axes.vlines(times, rows - 0.4, rows + 0.4, colour, linewidth=1.4, label=label)
     marks = (
-        (journal.predictions, WARNING, "v", "Agent's warning"),
-        (journal.onsets, ONSET, "o", "Onset"),
+        (outcome.journal.predictions, WARNING, "v", "Agent's warning"),
+        (outcome.journal.onsets, ONSET, "o", "Onset"),
     )
     for reports, colour, marker, label in marks:
         if shown := [(each.time_ms / 1000, row_of[n]) for n, each in reports if n in row_of]:
             xs, ys = np.array(shown).T
             axes.scatter(xs - record.start, ys + 0.3, 16, colour, marker=marker, label=label)
+    if starts := [episode[0].time - record.start for episode in outcome.alert_episodes]:
+        axes.vlines(starts, -len(stations), 1, ZONE_COLOURS[0], "dashed", "Alert", linewidth=1)
     axes.set_yticks(list(row_of.values()), list(row_of), color=INK)
     axes.set_xlim(0, record.end - record.start)
     axes.set_ylim(0.4 - len(stations), 0.6)
@@ -47,7 +49,7 @@ def waveform_figure(
     axes.tick_params(left=False)
     axes.spines[["left", "top", "right"]].set_visible(False)
     if axes.get_legend_handles_labels()[0]:
-        figure.legend(loc="outside upper center", ncols=5)
+        figure.legend(loc="outside upper center", ncols=6)
     return figure
 
 

@@ -1,0 +1,117 @@
+"""Whole nodes that have never heard from a gateway, and so have no UTC."""
+
+from contextlib import contextmanager
+
+import pytest
+
+from foreshock.emulate.nodes import SAMPLE_RATE_HZ
+from foreshock.fleet.fleet import Fleet
+from foreshock.fleet.schema import Alerts
+from foreshock.fleet.wire import messages
+from foreshock.quakes.earth import offset_position
+from foreshock.quakes.model import Station
+from foreshock.quakes.synthetic import Source, arrival_times, synthesise_motion
+from tests.alerts.scene import open_scene
+from tests.firmware.network import scattered_fleet, shaking
+from tests.firmware.support import starter_fleet
+
+pytestmark = pytest.mark.native
+
+SHAKE_S = 14
+
+
+def with_alerts(fleet, **settings):
+    return Fleet(fleet.spec.model_copy(update={"alerts": Alerts(**settings)}))
+
+
+def cluster(count, lat=42.35, lon=13.4):
+    return [Station(f"{lat}-{i}", *offset_position(lat, lon, i % 4, i // 4)) for i in range(count)]
+
+
+@contextmanager
+def alone(fleet, generated=None):
+    with open_scene(fleet, generated) as scene:
+        scene.network.tells_time = False
+        yield scene
+
+
+def shake(scene, starts_s, size_g=0.05):
+    for node, start_s in starts_s.items():
+        scene.network.nodes.feed(node, shaking(start_s + 4, start_s, size_g=size_g))
+
+
+@pytest.mark.parametrize(("count", "mag"), [(8, 6.5), (40, 6.5), (8, 2.5)])
+def test_a_strong_earthquake_raises_every_pin_soon_and_a_small_one_none(count, mag):
+    fleet = scattered_fleet(count)
+    source = Source(SHAKE_S, 42.35, 13.45, 10, mag)
+    with alone(fleet) as scene:
+        for node, station in enumerate(fleet.stations):
+            rows = 26 * SAMPLE_RATE_HZ
+            scene.feed(node, synthesise_motion(station, source, SAMPLE_RATE_HZ, 0, rows, seed=1))
+        scene.run_to(26)
+    if mag < 3:
+        assert not scene.raised()
+        return
+    third_p_s = sorted(arrival_times(station, source)[0] for station in fleet.stations)[2]
+    assert scene.raised() == scene.live
+    assert all(0 < rose_s - third_p_s < 1 for [rose_s] in scene.rose_s.values())
+
+
+def test_a_pin_follows_its_own_threshold_and_falls_when_the_alert_expires():
+    fleet = with_alerts(starter_fleet().moved_to(cluster(6)), lifetime_s=5)
+    own = dict(zip(list(fleet.spec.nodes)[3:], (0, 5.5, 8), strict=True))
+    nodes = {
+        name: node.model_copy(update={"alert_intensity": own.get(name)})
+        for name, node in fleet.spec.nodes.items()
+    }
+    with alone(Fleet(fleet.spec.model_copy(update={"nodes": nodes}))) as scene:
+        shake(scene, dict.fromkeys(range(3), SHAKE_S), size_g=0.12)
+        scene.run_to(SHAKE_S + 15)
+    assert scene.raised() == {0, 1, 2, 4}
+    assert all(5 <= scene.fell_s[n][0] - scene.rose_s[n][0] < 7 for n in scene.raised())
+    assert all(len(times) <= 1 for times in scene.rose_s.values())
+
+
+@pytest.mark.parametrize("starts_s", [(0, 0), (0, 3, 6, 9)])
+def test_knocks_at_too_few_stations_or_at_unrelated_times_raise_nothing(starts_s):
+    with alone(starter_fleet().moved_to(cluster(5))) as scene:
+        shake(scene, {node: SHAKE_S + start for node, start in enumerate(starts_s)}, size_g=1)
+        scene.run_to(SHAKE_S + 12)
+    assert scene.alerts() == []
+
+
+@pytest.mark.parametrize("sides", [[0], [1], [0, 1]])
+def test_killing_owners_between_two_picks_loses_no_alert(sides):
+    """A faint shake first shows who they are."""
+    with alone(starter_fleet().moved_to(cluster(12))) as scene:
+        shake(scene, dict.fromkeys(range(12), 9), size_g=0.001)
+        scene.run_to(13)
+        zone = scene.alerts()[0].zone
+        owners = {scene.owner(zone, side) for side in sides}
+        stations = sorted(scene.live - owners)[:3]
+        for node, start_s in zip(stations, (7, 7.2, 7.8), strict=True):
+            scene.network.nodes.feed(node, shaking(12, start_s))
+        scene.run_to(20.5)
+        assert not scene.raised()
+        for owner in owners:
+            scene.kill(owner)
+        scene.run_to(21.8 if len(sides) == 1 else 75)
+    assert scene.raised() == scene.live
+
+
+@pytest.mark.parametrize(("margin_km", "raised"), [(20, {0}), (0, set())])
+def test_stations_just_across_the_border_count_but_are_not_alerted_by_it(margin_km, raised):
+    """The town's radius is 16 km, and no other zone lies west of it."""
+    stations = [Station(f"s{km}", *offset_position(42.35, 13.4, -km, 0)) for km in (14, 28, 29)]
+    with alone(with_alerts(starter_fleet().moved_to(stations), margin_km=margin_km)) as scene:
+        shake(scene, dict.fromkeys(range(3), SHAKE_S))
+        scene.run_to(SHAKE_S + 2)
+    assert scene.raised() == raised
+
+
+def test_nodes_in_no_zone_warn_each_other_and_nobody_else():
+    with alone(starter_fleet().moved_to(cluster(4, lat=-30) + cluster(3))) as scene:
+        shake(scene, dict.fromkeys(range(3), SHAKE_S))
+        scene.run_to(SHAKE_S + 2)
+    assert scene.raised() == {0, 1, 2, 3}
+    assert {alert.zone for alert in scene.alerts()} == {messages.NO_ZONE}
