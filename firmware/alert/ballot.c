@@ -47,13 +47,17 @@ bool fs_ballot_begin_round(fs_ballot *ballot, uint8_t threshold, uint32_t now_ms
     if (ballot->rounds_left == 0) {
         return false;
     }
+    const bool is_faint = fs_intensity_is_faint(ballot->intensity, threshold);
+    if (is_faint && fs_ballot_age_ms(ballot, now_ms) < FS_FAINT_WAIT_MS) {
+        return false;
+    }
     const uint32_t gap_ms = fs_intensity_passes(ballot->voted, ballot->intensity, threshold)
                                 ? LEAST_GAP_MS
                                 : FIRST_REPEAT_MS << (REPEATS - ballot->rounds_left);
     if (ballot->voted > 0 && now_ms - ballot->voted_ms < gap_ms) {
         return false;
     }
-    if (ballot->intensity == FS_INTENSITY_NOT_FELT) {
+    if (is_faint) {
         ballot->rounds_left = 0; /* not worth repeating */
     } else if (ballot->intensity == ballot->voted) {
         ballot->rounds_left--;

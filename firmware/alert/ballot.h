@@ -1,4 +1,4 @@
-/* A station's votes on its latest pick: at once, as the shaking grows, and a few times more. */
+/* A station's votes on its latest pick: as the shaking grows, and a few times more. */
 #ifndef FS_ALERT_BALLOT_H
 #define FS_ALERT_BALLOT_H
 

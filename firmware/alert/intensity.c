@@ -37,3 +37,7 @@ bool fs_intensity_passes(uint8_t before, uint8_t after, uint8_t threshold) {
     return after / FS_INTENSITY_STEP > before / FS_INTENSITY_STEP ||
            (before < threshold && threshold <= after);
 }
+
+bool fs_intensity_is_faint(uint8_t intensity, uint8_t threshold) {
+    return intensity < FS_INTENSITY_WEAK && (threshold == 0 || intensity < threshold);
+}

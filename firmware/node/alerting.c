@@ -7,6 +7,7 @@
 
 #define TIDY_EVERY_MS 1000U
 #define MS_PER_S 1000
+#define ROOM_TO_VOTE (FS_OUTBOX_SIZE * 3 / 4) /* more than a tree needs, so alerts go first */
 
 static int64_t utc_or_zero(const fs_node *node, uint32_t local_ms) {
     return node->clock.is_set ? fs_clock_utc(&node->clock, local_ms) : 0;
@@ -93,7 +94,7 @@ static bool vote(fs_node *node, unsigned index, unsigned side, uint32_t now_ms) 
     if (!pass_on && is_known_to_owner(node, zone, side)) {
         return true;
     }
-    if (fs_outbox_room(&node->uplink.mqtt.fleeting) < FS_OUTBOX_SIZE / 2) {
+    if (fs_outbox_room(&node->uplink.mqtt.fleeting) < ROOM_TO_VOTE) {
         return false;
     }
     fs_message message;
@@ -168,7 +169,9 @@ static void send_alerts(fs_node *node, uint32_t now_ms) {
             .stations = node->settings.alert_stations,
             .lifetime_s = node->settings.alert_lifetime_s,
         };
-        if (announce(node, alert, now_ms)) {
+        const bool waits = fs_intensity_is_faint(alert.intensity, node->settings.alert_intensity) &&
+                           now_ms - verdict->decided_ms < FS_FAINT_WAIT_MS;
+        if (!waits && announce(node, alert, now_ms)) {
             verdict->owed &= (uint8_t)~(1U << side);
         } else {
             node->alerting.may_owe_alerts = true;
