@@ -105,6 +105,7 @@ static int32_t filter(fs_detector *detector, const fs_sample *sample) {
         signal = fs_filter_step(&detector->narrow[axis], input[axis]);
         energy += (uint64_t)((int64_t)signal * signal);
     }
+    raise_peak(&detector->peak_vertical, signal);
     if (energy > detector->step_energy) {
         detector->step_energy = energy;
     }
@@ -145,10 +146,12 @@ fs_peaks fs_detector_peaks(const fs_detector *detector) {
         .acceleration_ug = detector->peak_acceleration >> FS_FILTER_SHIFT,
         .velocity_um_s = (uint32_t)((uint64_t)detector->peak_band * UM_S_PER_BAND_UG_Q8 >>
                                     (8 + FS_FILTER_SHIFT)),
+        .vertical_ug = detector->peak_vertical >> FS_FILTER_SHIFT,
     };
 }
 
 void fs_detector_reset_peaks(fs_detector *detector) {
     detector->peak_acceleration = 0;
     detector->peak_band = 0;
+    detector->peak_vertical = 0;
 }

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     uint32_t acceleration_ug;
     uint32_t velocity_um_s;
+    uint32_t vertical_ug;
 } fs_peaks;
 
 typedef struct {
@@ -30,6 +31,7 @@ typedef struct {
     uint32_t rate_mhz;
     uint32_t peak_acceleration;
     uint32_t peak_band;
+    uint32_t peak_vertical;
     uint32_t step_ends_ms;
     uint32_t last_ms;
     fs_sample last;
@@ -45,7 +47,7 @@ void fs_detector_retune(fs_detector *detector, uint32_t rate_mhz);
 /* Whether an earthquake arriving now would be picked. */
 bool fs_detector_listening(const fs_detector *detector, uint32_t now_ms);
 
-/* Of the larger horizontal component, since they were last reset. */
+/* Since they were last reset: of the larger horizontal component, and of the picked vertical. */
 fs_peaks fs_detector_peaks(const fs_detector *detector);
 void fs_detector_reset_peaks(fs_detector *detector);
 

@@ -1,4 +1,5 @@
 /* What a node does with a GNSS receiver's fix. */
+#include "node/alerting.h"
 #include "node/timekeeping.h"
 
 #define QUARTER_TURN_E7 900000000LL
@@ -22,5 +23,6 @@ void fs_node_gnss(fs_node *node, int64_t utc_ms, int32_t lat_e7, int32_t lon_e7,
         node->settings.lat_e7 = lat_e7;
         node->settings.lon_e7 = lon_e7;
         fs_overlay_move(&node->overlay, lat_e7, lon_e7, now_ms);
+        fs_alerting_move(node, now_ms);
     }
 }

@@ -1,6 +1,7 @@
 #include "node/node.h"
 
 #include "base/timing.h"
+#include "node/alerting.h"
 #include "node/gauging.h"
 #include "node/sensing.h"
 #include "node/timekeeping.h"
@@ -33,8 +34,8 @@ static void deliver(void *context, const uint8_t *frame, size_t size) {
         fs_multicast_admit(&node->multicast, &node->overlay, &message);
     } else if (message.kind == FS_WIRE_NEWS) {
         fs_warning_hear(node, &message.sender, &message.as.news);
-    } else if (message.kind == FS_WIRE_ZONE_PICK) {
-        fs_sensing_report(node, &message, FS_MQTT_BEST_EFFORT);
+    } else if (message.kind == FS_WIRE_ZONE_PICK || message.kind == FS_WIRE_ALERT) {
+        fs_alerting_receive(node, &message);
     }
 }
 
@@ -59,6 +60,7 @@ fs_status fs_node_init(fs_node *node, const uint8_t *settings, size_t size, uint
     fs_warning_init(node);
     fs_timekeeping_init(node);
     fs_overlay_init(&node->overlay, own, (fs_overlay_port){send_to_node, deliver, node});
+    fs_alerting_move(node, now_ms);
     return FS_OK;
 }
 
@@ -127,7 +129,8 @@ static void report_health(fs_node *node, uint32_t now_ms) {
 
 void fs_node_tick(fs_node *node, uint32_t now_ms) {
     fs_uplink_tick(&node->uplink, now_ms);
-    fs_sensing_send_held_picks(node, now_ms);
+    fs_sensing_send_held_picks(node);
+    fs_alerting_tick(node, now_ms);
     fs_warning_tick(node, now_ms); /* ahead of any backlog of readings */
     if (fs_node_is_gauge(node)) {
         fs_gauging_send_held_readings(node);
@@ -146,11 +149,7 @@ void fs_node_tick(fs_node *node, uint32_t now_ms) {
 }
 
 size_t fs_node_transmit(fs_node *node, uint8_t *out, size_t capacity, uint32_t now_ms) {
-    fs_sensing_send_held_picks(node, now_ms);
+    (void)now_ms;
+    fs_sensing_send_held_picks(node);
     return fs_mqtt_transmit(&node->uplink.mqtt, out, capacity);
-}
-
-bool fs_node_alerts(const fs_node *node) {
-    (void)node;
-    return false;
 }

@@ -6,6 +6,7 @@
 #define FS_NODE_NODE_H
 
 #include "agent/agent.h"
+#include "alert/state.h"
 #include "clock/timekeeping.h"
 #include "detector/detector.h"
 #include "meter/meter.h"
@@ -68,6 +69,7 @@ typedef struct {
     fs_sensor sensor;
     fs_agent agent;
     fs_warning warning;
+    fs_alerting alerting;
     fs_reports reports;
     fs_wire_health health;
     uint32_t health_ms;

@@ -64,6 +64,11 @@ class Fleet:
     def zone_model(self) -> md.Model:
         return model_of(self.spec.zones, self.file)
 
+    @cached_property
+    def zone_labels(self) -> list[str]:
+        """A zone's id on the wire is its index here."""
+        return sorted({label for label, _ in self.zone_model.rules()})
+
     @property
     def gauges(self) -> Gauges:
         assert self.spec.gauges is not None, "this is a fleet of accelerometers"

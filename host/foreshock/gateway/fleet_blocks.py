@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from foreshock.fleet import wire
+from foreshock.fleet.alerts import Alert, AlertMerger
 from foreshock.fleet.fleet import Fleet
 from foreshock.fleet.keys import keyring_of
 from foreshock.fleet.wire import messages
@@ -31,6 +32,7 @@ class Directory:
     def __init__(self, fleet: Fleet) -> None:
         self.topics = wire.Topics(fleet.spec.name)
         self.names = {fleet.id_of(name): name for name in fleet.spec.nodes}
+        self.zones = fleet.zone_labels
         self._keyring = keyring_of(fleet)
         self._keyring.current()  # A damaged file should stop the start, not each frame.
         self.sealer = wire.Sealer(self._keyring)
@@ -77,12 +79,14 @@ class FleetDecode(Block):
     picks = Output(Pick)
     shaking = Output(Shaking)
     heartbeats = Output(Heartbeat)
+    alerts = Output(Alert)
     readings = Output(Reading)
     time_requests = Output(TimeRequest)
     refused = Output(Refusal)
 
     def open(self) -> None:
         self._directory = self.context.resource(Directory)
+        self._merger = AlertMerger(self._directory.zones)
         self._guard = ReplayGuard()
 
     def _admit(self, received: MqttMessage) -> wire.Opened:
@@ -118,6 +122,9 @@ class FleetDecode(Block):
             case messages.Reading() if message.valid:
                 time = self.context.resource(Timeline).time_at(message.time_ms / 1e3)
                 self.readings.emit(Reading(time, node, message.value_e6 / 1e6))
+            case messages.Alert():
+                if alert := self._merger.take(node, message, self.context.clock.now()):
+                    self.alerts.emit(alert)
             case messages.TimeRequest():
                 self.time_requests.emit(TimeRequest(frame, message.local_ms))
 

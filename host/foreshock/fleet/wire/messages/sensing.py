@@ -79,3 +79,4 @@ class Health(Message, kind=6):
     sample_rate_mhz: U32 = 0
     forged: U32 = 0
     stale: U32 = 0
+    alerts: U16 = 0
