@@ -68,9 +68,24 @@ fs_status fs_uplink_init(fs_uplink *uplink, const fs_wire_settings *settings, co
     return status;
 }
 
+RARE static void sign_in(fs_uplink *uplink) {
+    uint8_t name[FS_ID_DIGITS];
+    uint8_t secret[FS_PASSWORD_DIGITS];
+    fs_writer user = fs_writer_on(name, sizeof name);
+    fs_writer password = fs_writer_on(secret, sizeof secret);
+    fs_id_write_hex(&user, &uplink->settings->id, FS_ID_DIGITS);
+    fs_channel_write_secret(&uplink->channel, FS_SECRET_PASSWORD, FS_PASSWORD_DIGITS, &password);
+    const fs_mqtt_login login = {.user = written(&user), .password = written(&password)};
+    if (fs_mqtt_sign_in(&uplink->mqtt, &login) != FS_OK) {
+        uplink->dropped++;
+    }
+}
+
 void fs_uplink_tick(fs_uplink *uplink, uint32_t now_ms) {
     fs_guard_tick(&uplink->channel.guard, now_ms);
-    (void)fs_mqtt_tick(&uplink->mqtt, now_ms);
+    if (fs_mqtt_tick(&uplink->mqtt, now_ms)) {
+        sign_in(uplink);
+    }
 }
 
 RARE static void send_back(fs_uplink *uplink, const fs_bounce *bounce, const uint8_t *received) {

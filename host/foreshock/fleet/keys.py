@@ -8,6 +8,7 @@ import os
 import re
 import secrets
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -159,7 +160,7 @@ def _is_key(value: Any) -> bool:
     return isinstance(value, str) and bool(re.fullmatch(f"[0-9a-fA-F]{{{2 * KEY_SIZE}}}", value))
 
 
-_CHECKS = {
+_CHECKS: dict[str, Callable[[Any], bool]] = {
     "master": _is_key,
     "fleet_key": _is_key,
     "previous_key": lambda value: value == "" or _is_key(value),
