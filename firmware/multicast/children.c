@@ -128,7 +128,7 @@ static void remind_leader(const fs_turn *turn, const fs_id *joiner) {
 }
 
 static fs_tree *root_tree(const fs_turn *turn, const fs_id *topic) {
-    if (fs_turn_next_hop(turn, topic) != NULL) {
+    if (!fs_turn_is_root_of(turn, topic)) {
         return NULL;
     }
     fs_tree *tree = fs_tree_plant(turn->multicast, topic, turn->now_ms);

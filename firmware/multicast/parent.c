@@ -138,7 +138,7 @@ void fs_parent_on_disown(const fs_turn *turn, const fs_id *sender) {
 void fs_parent_check_roots(const fs_turn *turn) {
     for (unsigned i = 0; i < FS_MULTICAST_TREES; i++) {
         fs_tree *tree = &turn->multicast->trees[i];
-        if (tree->state == FS_TREE_ROOT && fs_turn_next_hop(turn, &tree->topic) != NULL) {
+        if (tree->state == FS_TREE_ROOT && !fs_turn_is_root_of(turn, &tree->topic)) {
             detach(turn, tree);
             shed_children(turn, tree);
         }

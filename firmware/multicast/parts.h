@@ -42,6 +42,12 @@ static inline const fs_id *fs_turn_next_hop(const fs_turn *turn, const fs_id *to
     return fs_routes_next_hop(&turn->overlay->routes, topic, NULL);
 }
 
+/* A node that has left the ring owns no key, but is still the root of its own topic. */
+static inline bool fs_turn_is_root_of(const fs_turn *turn, const fs_id *topic) {
+    return fs_id_equal(topic, fs_turn_self(turn)) ||
+           (turn->overlay->state != FS_RING_LEFT && fs_turn_next_hop(turn, topic) == NULL);
+}
+
 /* table.c */
 
 /* Whether the deadline has come. If not, we wake for it. */

@@ -71,7 +71,9 @@ static bool send_held(fs_node *node, const fs_held_warning *held) {
 
 static void tell_followers(fs_node *node, const fs_agent_news *news) {
     node->health.news_told++;
-    if (fs_multicast_children(&node->multicast, &node->settings.id) == 0) {
+    const uint16_t life_ms = news->kind == FS_NEWS_ONSET ? ONSET_LIFE_MS : FS_MULTICAST_UNSURE;
+    if (life_ms == FS_MULTICAST_UNSURE &&
+        fs_multicast_children(&node->multicast, &node->settings.id) == 0) {
         return;
     }
     node->warning.is_marked = true;
@@ -88,7 +90,6 @@ static void tell_followers(fs_node *node, const fs_agent_news *news) {
     for (unsigned i = 0; i < told->hidden_count; i++) {
         told->hidden[i] = news->precedent.hidden[i];
     }
-    const uint16_t life_ms = news->kind == FS_NEWS_ONSET ? ONSET_LIFE_MS : FS_MULTICAST_UNSURE;
     if (fs_multicast_publish(&node->multicast, &node->overlay, &node->settings.id, &message,
                              life_ms, node->warning.ticked_ms) != FS_OK) {
         node->health.dropped++;

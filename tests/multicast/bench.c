@@ -99,6 +99,10 @@ void bench_kill(int node) {
     nodes[node].alive = false;
 }
 
+void bench_leave_ring(int node) {
+    nodes[node].overlay.state = FS_RING_LEFT;
+}
+
 void bench_tick_all(void) {
     for (int node = 0; node < NODES; node++) {
         if (nodes[node].alive) {

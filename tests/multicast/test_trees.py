@@ -133,6 +133,14 @@ def test_the_tree_follows_its_key_to_a_new_owner():
     assert 0 not in bench.children()
 
 
+def test_a_root_that_leaves_the_ring_gives_up_its_tree():
+    bench = grown(6)
+    bench.c.bench_leave_ring(0)
+    bench.drops = lambda sender, receiver, message: type(message) is messages.Subscribe
+    bench.run(3)
+    assert 0 not in bench.children()
+
+
 def test_a_frame_that_reached_a_mistaken_owner_rises_again():
     bench = grown(6)
     bench.owners[bench.topic] = 5
