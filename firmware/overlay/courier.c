@@ -185,7 +185,7 @@ void fs_courier_tick(fs_overlay *overlay, fs_message *scratch, unsigned waited, 
     for (unsigned i = courier->held_count; i-- > 0;) {
         fs_held_route *held = &courier->held[i];
         fs_overlay_wake_by(overlay, now_ms + FS_WAIT_UNIT_MS);
-        held->wait = held->wait > waited ? (uint8_t)(held->wait - waited) : 0;
+        held->wait = fs_wait_left(held->wait, waited);
         if (fs_due(now_ms, held->expires_ms)) {
             overlay->dropped++;
             release(courier, i);

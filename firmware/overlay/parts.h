@@ -7,6 +7,10 @@
 
 #define FS_WAIT_UNIT_MS 16U
 
+static inline uint8_t fs_wait_left(unsigned wait, unsigned waited) {
+    return wait > waited ? (uint8_t)(wait - waited) : 0;
+}
+
 /* overlay.c */
 /* Makes the next tick come by then. */
 void fs_overlay_wake_by(fs_overlay *overlay, uint32_t at_ms);

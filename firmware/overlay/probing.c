@@ -2,7 +2,9 @@
 
 #define UNMEASURED_TIMEOUT_MS 300U
 #define TIMEOUT_MARGIN_MS 60U /* for a few packets ahead of ours on a serial line */
-#define STRANGER_DOUBT 4U     /* three probes */
+#define LONGEST_WAIT 127U
+#define REST 4U           /* after a probe: then probes take a sixth of a 115,200 baud line */
+#define STRANGER_DOUBT 4U /* three probes */
 
 _Static_assert(FS_WIRE_PEERS_MAX_IDS >= FS_LEAF_SET && FS_WIRE_PROBE_REPLY_MAX_IDS >= FS_LEAF_SET &&
                    FS_TABLE_COLUMNS <= FS_LEAF_SET,
@@ -28,7 +30,7 @@ void fs_probing_ask(fs_peer *peer, unsigned ask) {
         peer->wait = 0;
     }
     if (ask > peer->ask) {
-        peer->ask = ask & 3U;
+        peer->ask = ask & 7U;
     }
 }
 
@@ -79,7 +81,12 @@ static bool fills_a_gap(const fs_routes *routes, const fs_id *id) {
 void fs_probing_hear_of(fs_routes *routes, fs_id_list ids, unsigned count, bool are_rivals) {
     for (unsigned i = 0; i < count; i++) {
         const fs_id id = fs_id_list_at(ids, i);
-        if (fs_routes_find(routes, &id) == NULL && (are_rivals || fills_a_gap(routes, &id))) {
+        if (fs_routes_find(routes, &id) != NULL) {
+            continue;
+        }
+        if (fills_a_gap(routes, &id)) {
+            fs_probing_ask(fs_routes_add_stranger(routes, &id), FS_ASK_COMPARISON);
+        } else if (are_rivals) {
             (void)fs_routes_add_stranger(routes, &id);
         }
     }
@@ -89,6 +96,7 @@ uint8_t fs_probing_list(const fs_routes *routes, const fs_id *asker, bool leaves
                         fs_id out[FS_LEAF_SET]) {
     const unsigned row = fs_routes_row_of(routes, asker);
     uint8_t count = 0;
+    columns &= fs_routes_columns(routes, row);
     for (unsigned i = 0; i < FS_LEAF_SET; i++) {
         if (leaves && i < routes->count) {
             out[count++] = *fs_routes_leaf(routes, i);
@@ -136,7 +144,7 @@ static fs_peer *meet(fs_overlay *overlay, const fs_id *id, uint8_t distance, uin
     if (peer != NULL && fs_routes_is_leaf(routes, (unsigned)(peer - routes->peers))) {
         fs_upkeep_leaves_changed(overlay, now_ms);
     }
-    if (peer != NULL && was_empty) {
+    if (peer != NULL && was_empty && fs_overlay_is_ready(overlay) && overlay->surveys_left == 0) {
         fs_upkeep_compare_row(overlay, row);
     }
     return peer;
@@ -170,11 +178,13 @@ void fs_probing_on_probe(fs_overlay *overlay, fs_message *message, uint32_t now_
         overlay->admitted = 0;
     }
     fs_peer *peer = meet(overlay, id, distance, 0, now_ms);
-    const bool knows_more = probe->ask == FS_ASK_NOTHING && routes->count < FS_MAX_PEERS &&
+    const bool compares = probe->ask == FS_ASK_COMPARISON;
+    const bool knows_more = compares && routes->count < FS_MAX_PEERS &&
                             (probe->columns & ~fs_routes_columns(routes, row)) != 0;
     if (peer == NULL) {
         const fs_peer *holder = fs_routes_cell(routes, row, fs_id_digit(id, row));
-        if (knows_more || (routes->by_proximity && holder && distance < holder->distance)) {
+        if (knows_more ||
+            (compares && routes->by_proximity && holder && distance < holder->distance)) {
             (void)fs_routes_add_stranger(routes, id);
         }
     } else if (probe->ask == FS_SWAP_LEAVES) {
@@ -239,21 +249,24 @@ static void send_probe(fs_overlay *overlay, fs_peer *peer, fs_message *scratch, 
                         .columns = fs_routes_columns(routes, fs_routes_row_of(routes, &peer->id))};
     if (fs_overlay_send(overlay, &peer->id, scratch)) {
         const unsigned wait = fs_probing_wait(peer) * (peer->doubt >= FS_SILENT ? 4U : 1U);
-        peer->wait = wait < UINT8_MAX ? (uint8_t)wait : UINT8_MAX;
+        peer->wait = (wait < LONGEST_WAIT ? wait : LONGEST_WAIT) & LONGEST_WAIT;
+        overlay->rest = REST;
         set_doubt(routes, peer, peer->doubt + 1U);
     }
 }
 
+static bool is_suspect(const fs_peer *peer) {
+    return peer->doubt >= FS_AVOIDED && peer->doubt < FS_SILENT;
+}
+
 /* Suspects come first, since messages may be waiting on them; then the nearest on the ring. */
 static bool is_more_urgent(const fs_routes *routes, const fs_peer *peer, const fs_peer *than) {
-    const bool is_suspect = peer->doubt >= FS_AVOIDED;
-    if (is_suspect != (than->doubt >= FS_AVOIDED)) {
-        return is_suspect;
+    if (is_suspect(peer) != is_suspect(than)) {
+        return is_suspect(peer);
     }
     return fs_id_nearer(&routes->self, &peer->id, &than->id);
 }
 
-/* At most one probe for each unit of time, which leaves the line free for picks. */
 void fs_probing_tick(fs_overlay *overlay, fs_message *scratch, unsigned waited, uint32_t now_ms) {
     fs_routes *routes = &overlay->routes;
     const fs_peer *end = routes->peers + routes->count + routes->strangers;
@@ -263,12 +276,14 @@ void fs_probing_tick(fs_overlay *overlay, fs_message *scratch, unsigned waited, 
             continue;
         }
         fs_overlay_wake_by(overlay, now_ms + FS_WAIT_UNIT_MS);
-        peer->wait = peer->wait > waited ? (uint8_t)(peer->wait - waited) : 0;
+        peer->wait = fs_wait_left(peer->wait, waited) & LONGEST_WAIT;
         if (peer->wait == 0 && (next == NULL || is_more_urgent(routes, peer, next))) {
             next = peer;
         }
     }
-    if (next == NULL || waited == 0) {
+    overlay->rest = fs_wait_left(overlay->rest, waited);
+    if (next == NULL || waited == 0 ||
+        (overlay->rest > 0 && fs_overlay_is_ready(overlay) && !is_suspect(next))) {
         return;
     }
     if (is_stranger(routes, next) && next->doubt == STRANGER_DOUBT) {

@@ -26,9 +26,11 @@ enum {
     FS_DEAD = 12
 };
 
-/* What a probe asks for, besides the entries for our empty cells. */
+/* What a probe asks for, besides the entries for our empty cells. A comparison may be answered by
+ * a probe, which then asks nothing, so that two nodes can't keep each other busy. */
 enum {
     FS_ASK_NOTHING,
+    FS_ASK_COMPARISON,
     FS_ASK_ROW,
     FS_ASK_LEAVES,
     FS_SWAP_LEAVES
@@ -45,9 +47,9 @@ typedef struct {
     fs_id id;
     uint8_t round_trip; /* in FS_ROUND_TRIP_UNIT_MS; 0 until measured */
     uint8_t distance;   /* on the ground, on a logarithmic scale */
-    uint8_t wait;       /* until the next probe, in FS_WAIT_UNIT_MS */
+    unsigned wait : 7;  /* until the next probe, in FS_WAIT_UNIT_MS */
     unsigned doubt : 4;
-    unsigned ask : 2;
+    unsigned ask : 3;
     bool is_fresh : 1; /* heard since our last heartbeat */
     bool is_owed_notice : 1;
 } fs_peer;

@@ -14,11 +14,15 @@
          */
 #define COMPARED_WITH 3U
 
-void fs_upkeep_leaves_changed(fs_overlay *overlay, uint32_t now_ms) {
+static void beat_quickly_from(fs_overlay *overlay, uint32_t at_ms) {
     overlay->quick_heartbeats = QUICK_HEARTBEATS;
-    if (fs_due(overlay->heartbeat_ms, now_ms + SETTLE_MS)) {
-        overlay->heartbeat_ms = now_ms + SETTLE_MS;
+    if (fs_due(overlay->heartbeat_ms, at_ms)) {
+        overlay->heartbeat_ms = at_ms;
     }
+}
+
+void fs_upkeep_leaves_changed(fs_overlay *overlay, uint32_t now_ms) {
+    beat_quickly_from(overlay, now_ms + SETTLE_MS);
 }
 
 /* A probe shows which cells we have, so each side gets from the other those that it lacks. */
@@ -29,14 +33,14 @@ void fs_upkeep_compare_row(fs_overlay *overlay, unsigned row) {
     for (unsigned i = 0; i < routes->count && told < COMPARED_WITH; i++) {
         index = index + 1 < routes->count ? index + 1 : 0;
         if (fs_routes_row_of(routes, &routes->peers[index].id) == row) {
-            fs_probing_ask(&routes->peers[index], FS_ASK_NOTHING);
+            fs_probing_ask(&routes->peers[index], FS_ASK_COMPARISON);
             told++;
         }
     }
 }
 
 void fs_upkeep_survey(fs_overlay *overlay, uint32_t now_ms) {
-    overlay->surveys_left = overlay->routes.by_proximity ? SURVEYS : 0;
+    overlay->surveys_left = SURVEYS;
     overlay->survey_ms = now_ms + QUICK_SURVEY_MS;
 }
 
@@ -49,7 +53,7 @@ static void survey_row(fs_routes *routes, unsigned row) {
             nearest = peer;
         }
     }
-    fs_probing_ask(nearest, FS_ASK_ROW);
+    fs_probing_ask(nearest, routes->by_proximity ? FS_ASK_ROW : FS_ASK_COMPARISON);
 }
 
 /* Probes the next peer beyond the leaves, or in a small ring the next leaf. */
@@ -60,7 +64,7 @@ static void sweep(fs_overlay *overlay) {
         overlay->sweep_at = 0;
     }
     if (routes->count > 0) {
-        fs_probing_ask(&routes->peers[margin + overlay->sweep_at], FS_ASK_NOTHING);
+        fs_probing_ask(&routes->peers[margin + overlay->sweep_at], FS_ASK_COMPARISON);
     }
 }
 
@@ -122,6 +126,8 @@ void fs_upkeep_on_heartbeat(fs_overlay *overlay, const fs_message *message, uint
     if (peer == NULL || beat->digest != fs_routes_digest(routes, beat->clockwise == 0)) {
         fs_probing_ask(peer ? peer : fs_routes_add_stranger(routes, &message->sender),
                        FS_SWAP_LEAVES);
+        /* Compare again soon, until we agree. */
+        beat_quickly_from(overlay, now_ms + QUICK_HEARTBEAT_MS);
     }
 }
 
