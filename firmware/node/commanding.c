@@ -1,0 +1,130 @@
+#include "node/commanding.h"
+
+#include "base/timing.h"
+#include "node/alerting.h"
+
+/* Time for the receipt, and any picks ahead of it, to leave. */
+#define RESTART_AFTER_MS 1000U
+#define MOST_LAT_E7 900000000
+#define MOST_LON_E7 1800000000
+
+#define POSITION (FS_SETTING_BIT(FS_SETTING_LAT_E7) | FS_SETTING_BIT(FS_SETTING_LON_E7))
+/* What can change under a running node. Anything else takes a restart. */
+#define LIVE_SETTINGS (POSITION | FS_SETTING_BIT(FS_SETTING_WARNING_PIN) | FS_SETTING_BIT(FS_SETTING_FLEET_KEY) | FS_SETTING_BIT(FS_SETTING_PREVIOUS_KEY) | FS_SETTING_BIT(FS_SETTING_ALERT_INTENSITY) | FS_SETTING_BIT(FS_SETTING_ALERT_STATIONS) | FS_SETTING_BIT(FS_SETTING_ALERT_MARGIN_M) | FS_SETTING_BIT(FS_SETTING_ALERT_LIFETIME_S))
+
+void fs_commanding_init(fs_node *node, uint32_t boot_epoch) {
+    node->orders.ledger.epoch = boot_epoch;
+}
+
+/* The sender asks again if this is lost. */
+static void answer(fs_node *node, uint32_t request, fs_command_result result) {
+    fs_message message;
+    message.kind = FS_WIRE_RECEIPT;
+    message.sender = node->settings.id;
+    message.as.receipt = fs_ledger_receipt(&node->orders.ledger, request, result);
+    if (fs_uplink_to_gateway(&node->uplink, &message, FS_MQTT_BEST_EFFORT) != FS_OK) {
+        node->health.dropped++;
+    }
+}
+
+void fs_commanding_settle(fs_node *node, fs_command_result result, uint32_t now_ms) {
+    fs_ledger_settle(&node->orders.ledger, result);
+    node->orders.restart_ms = now_ms + RESTART_AFTER_MS;
+    answer(node, node->orders.ledger.request, result);
+}
+
+static void hold_change(fs_orders *orders, const fs_wire_change *change) {
+    fs_writer held = fs_writer_on(orders->change, sizeof orders->change);
+    fs_write_bytes(&held, change->values, change->values_count);
+    orders->change_size = change->values_count;
+    orders->has_change = true;
+}
+
+static fs_command_result drill(fs_node *node, const fs_wire_drill *asked, uint32_t now_ms) {
+    const fs_status status =
+        fs_alerting_drill(node, asked->zone, asked->intensity, asked->lifetime_s, now_ms);
+    if (status == FS_OK) {
+        return FS_COMMAND_DONE;
+    }
+    return status == FS_MALFORMED ? FS_COMMAND_REFUSED : FS_COMMAND_BUSY;
+}
+
+static void obey(fs_node *node, const fs_message *message, uint32_t now_ms) {
+    if (message->kind == FS_WIRE_CHANGE) {
+        hold_change(&node->orders, &message->as.change);
+    } else if (message->kind == FS_WIRE_DRILL) {
+        fs_commanding_settle(node, drill(node, &message->as.drill, now_ms), now_ms);
+    } else if (message->kind == FS_WIRE_LEAVE) {
+        fs_overlay_leave(&node->overlay, now_ms);
+        fs_commanding_settle(node, FS_COMMAND_DONE, now_ms);
+    } else {
+        fs_commanding_settle(node, FS_COMMAND_RESTARTING, now_ms);
+    }
+}
+
+void fs_commanding_receive(fs_node *node, const fs_message *message, uint32_t now_ms) {
+    if (message->kind < FS_WIRE_CHANGE || message->kind > FS_WIRE_RESTART) {
+        return;
+    }
+    /* Every command starts with the fields of this one. */
+    const uint32_t request = message->as.restart.request;
+    fs_command_result result = FS_COMMAND_BUSY;
+    if (fs_ledger_admit(&node->orders.ledger, request, message->as.restart.ticket, &result)) {
+        obey(node, message, now_ms);
+    } else {
+        answer(node, request, result);
+    }
+}
+
+bool fs_commanding_wants_boot(const fs_node *node, uint32_t now_ms) {
+    const fs_orders *orders = &node->orders;
+    return orders->ledger.result == FS_COMMAND_RESTARTING && fs_due(now_ms, orders->restart_ms);
+}
+
+bool fs_commanding_take_change(fs_node *node, fs_reader *values) {
+    fs_orders *orders = &node->orders;
+    if (!orders->has_change) {
+        return false;
+    }
+    orders->has_change = false;
+    *values = fs_reader_on(orders->change, orders->change_size);
+    return true;
+}
+
+static bool has_keys(const fs_wire_settings *settings) {
+    const unsigned whole = FS_WIRE_SETTINGS_MAX_FLEET_KEY;
+    return settings->fleet_key_count == whole && settings->node_key_count == whole &&
+           settings->previous_key_count % whole == 0;
+}
+
+static bool is_on_earth(const fs_wire_settings *settings) {
+    return -MOST_LAT_E7 <= settings->lat_e7 && settings->lat_e7 <= MOST_LAT_E7 &&
+           -MOST_LON_E7 <= settings->lon_e7 && settings->lon_e7 <= MOST_LON_E7;
+}
+
+bool fs_commanding_is_sound(const uint8_t *block, size_t size) {
+    fs_wire_settings settings;
+    if (fs_settings_read(&settings, block, size) != FS_OK) {
+        return false;
+    }
+    fs_sensor trial;
+    const fs_status status = settings.step_ms != 0 ? fs_meter_init(&trial.meter, &settings)
+                                                   : fs_detector_init(&trial.detector, &settings);
+    return status == FS_OK && has_keys(&settings) && is_on_earth(&settings) &&
+           settings.fleet_count > 0 && settings.broker_count > 0 && settings.alert_stations > 0;
+}
+
+void fs_commanding_adopt(fs_node *node, const uint8_t *block, size_t size, fs_setting_set changed,
+                         uint32_t now_ms) {
+    if ((changed & ~LIVE_SETTINGS) != 0 ||
+        fs_settings_read(&node->settings, block, size) != FS_OK) {
+        fs_commanding_settle(node, FS_COMMAND_RESTARTING, now_ms);
+        return;
+    }
+    if ((changed & POSITION) != 0) {
+        fs_overlay_move(&node->overlay, now_ms);
+        fs_alerting_move(node, now_ms);
+        node->health_ms = now_ms; /* the heartbeat tells the gateway where we are */
+    }
+    fs_commanding_settle(node, FS_COMMAND_DONE, now_ms);
+}

@@ -1,0 +1,162 @@
+"""Commands to running nodes, each sent until its node has answered. See docs/commands.md."""
+
+import secrets
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import partial
+
+from foreshock.fleet import brokers, wire
+from foreshock.fleet.fleet import Fleet
+from foreshock.fleet.keys import keyring_of
+from foreshock.fleet.wire import messages
+from foreshock.fleet.wire.fields import layout
+from foreshock.flow import MqttConnection, MqttMessage
+
+PATIENCE_S = 15.0
+_RESEND_S = 1.0
+_POLL_S = 0.05
+
+Command = Callable[[int, int], messages.Message]
+"""Makes the message from a request number and a ticket, as `messages.Leave` does."""
+
+
+class Result(IntEnum):
+    """As in firmware/command/ledger.h, but for SILENT."""
+
+    DONE = 0
+    RESTARTING = 1
+    WRONG_TICKET = 2
+    BUSY = 3
+    REFUSED = 4
+    NOT_STORED = 5
+    SILENT = -1
+
+    @property
+    def obeyed(self) -> bool:
+        return self in (Result.DONE, Result.RESTARTING)
+
+    @property
+    def wording(self) -> str:
+        return _WORDING[self]
+
+
+_WORDING = {
+    Result.DONE: "obeyed",
+    Result.RESTARTING: "is restarting",
+    Result.WRONG_TICKET: "was busy with other commands",
+    Result.BUSY: "stayed busy",
+    Result.REFUSED: "refused the command",
+    Result.NOT_STORED: "could not store the change",
+    Result.SILENT: "did not answer",
+}
+
+
+def change(**settings: object) -> Command:
+    """New values for fields of `messages.Settings`. A node takes all of them or none."""
+    fields = layout(messages.Settings)
+    if unknown := sorted(settings.keys() - fields.keys()):
+        raise wire.WireError(f"a node has no setting {unknown[0]!r}")
+    values = b"".join(
+        bytes([number]) + field.pack(settings[name])  # type: ignore[arg-type]
+        for number, (name, field) in enumerate(fields.items())
+        if name in settings
+    )
+    if len(values) > messages.MAX_CHANGE_SIZE:
+        most = messages.MAX_CHANGE_SIZE
+        raise wire.WireError(f"the change takes {len(values)} bytes, and a command holds {most}")
+    return partial(messages.Change, values=values)
+
+
+def move(lat: float, lon: float) -> Command:
+    return change(lat_e7=round(lat * 1e7), lon_e7=round(lon * 1e7))
+
+
+def drill(zone: int, intensity: float, lifetime_s: int) -> Command:
+    tenths = round(intensity * 10)
+    return partial(messages.Drill, zone=zone, intensity=tenths, lifetime_s=lifetime_s)
+
+
+@dataclass
+class _Errand:
+    command: Command
+    request: int
+    result: Result = Result.SILENT
+    due_s: float = float("-inf")
+
+    @property
+    def is_open(self) -> bool:
+        return self.result in (Result.SILENT, Result.WRONG_TICKET, Result.BUSY)
+
+
+class Commander:
+    """`wait` lets a little time pass, and returns the time in seconds on any steady clock."""
+
+    def __init__(
+        self,
+        fleet: Fleet,
+        connection: MqttConnection,
+        patience_s: float = PATIENCE_S,
+        wait: Callable[[], float] | None = None,
+    ) -> None:
+        self.fleet = fleet
+        self._connection = connection
+        self._patience_s = patience_s
+        self._wait = wait or self._poll
+        self._topics = wire.Topics(fleet.spec.name)
+        self._sealer = wire.Sealer(keyring_of(fleet))
+        self._tickets: dict[bytes, int] = {}
+        receipts = self._topics.uplink.replace("#", "+/receipt")
+        self._inbox = connection.subscribe([receipts], qos=0).inbox
+
+    def ask(self, name: str, command: Command) -> Result:
+        return self.ask_all({name: command})[name]
+
+    def ask_all(self, commands: Mapping[str, Command]) -> dict[str, Result]:
+        """Command these nodes at once, and wait until all have answered or patience ends."""
+        errands = {
+            self.fleet.id_of(name): _Errand(command, secrets.randbits(32))
+            for name, command in commands.items()
+        }
+        now_s = self._wait()
+        deadline_s = now_s + self._patience_s
+        while now_s < deadline_s and any(errand.is_open for errand in errands.values()):
+            for node, errand in errands.items():
+                if errand.is_open and errand.due_s <= now_s and self._connection.connected:
+                    self._send(node, errand)
+                    errand.due_s = now_s + _RESEND_S
+            now_s = self._wait()
+            while self._inbox:
+                with suppress(wire.WireError):  # Anyone on the broker may have written it.
+                    self._hear(self._inbox.popleft().payload, errands)
+        return {name: errands[self.fleet.id_of(name)].result for name in commands}
+
+    def _poll(self) -> float:
+        self._connection.poll(_POLL_S)
+        return time.monotonic()
+
+    def _send(self, node: bytes, errand: _Errand) -> None:
+        message = errand.command(errand.request, self._tickets.get(node, 0))
+        payload = self._sealer.seal(node, message)
+        self._connection.publish(MqttMessage(self._topics.inbox(node), payload), qos=0)
+
+    def _hear(self, payload: bytes, errands: Mapping[bytes, _Errand]) -> None:
+        opened = self._sealer.open(payload)
+        receipt, errand = opened.message, errands.get(opened.sender)
+        if not isinstance(receipt, messages.Receipt) or errand is None:
+            return
+        if receipt.request != errand.request or not errand.is_open:
+            return
+        errand.result = Result(receipt.result) if receipt.result in _WORDING else Result.REFUSED
+        is_news = self._tickets.get(opened.sender) != receipt.ticket
+        self._tickets[opened.sender] = receipt.ticket
+        if errand.result == Result.WRONG_TICKET and is_news:
+            errand.due_s = float("-inf")
+
+
+@contextmanager
+def open_commander(fleet: Fleet, patience_s: float = PATIENCE_S) -> Iterator[Commander]:
+    with brokers.connect(fleet, f"fs-command-{secrets.token_hex(6)}") as connection:
+        yield Commander(fleet, connection, patience_s)
