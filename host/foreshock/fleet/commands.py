@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import IntEnum
@@ -10,10 +10,11 @@ from functools import partial
 
 from foreshock.fleet import brokers, wire
 from foreshock.fleet.fleet import Fleet
-from foreshock.fleet.keys import keyring_of
+from foreshock.fleet.keys import keyring_of, keys_of
 from foreshock.fleet.wire import messages
 from foreshock.fleet.wire.fields import layout
 from foreshock.flow import MqttConnection, MqttMessage
+from foreshock_codegen.errors import ForeshockError
 
 PATIENCE_S = 15.0
 _RESEND_S = 1.0
@@ -116,13 +117,27 @@ class Commander:
 
     def ask_all(self, commands: Mapping[str, Command]) -> dict[str, Result]:
         """Command these nodes at once, and wait until all have answered or patience ends."""
+        return self._ask(commands, until=all)
+
+    def any_member(self) -> str:
+        """The first node to answer a change of nothing, of those that are not revoked."""
+        revoked = keys_of(self.fleet).revoked
+        asked = {name: change() for name in self.fleet.spec.nodes if name not in revoked}
+        for name, result in self._ask(asked, until=any).items():
+            if result.obeyed:
+                return name
+        raise ForeshockError("no node answered. Is the fleet running, with these keys?")
+
+    def _ask(
+        self, commands: Mapping[str, Command], until: Callable[[Iterable[bool]], bool]
+    ) -> dict[str, Result]:
         errands = {
             self.fleet.id_of(name): _Errand(command, secrets.randbits(32))
             for name, command in commands.items()
         }
         now_s = self._wait()
         deadline_s = now_s + self._patience_s
-        while now_s < deadline_s and any(errand.is_open for errand in errands.values()):
+        while now_s < deadline_s and not until(not each.is_open for each in errands.values()):
             for node, errand in errands.items():
                 if errand.is_open and errand.due_s <= now_s and self._connection.connected:
                     self._send(node, errand)
