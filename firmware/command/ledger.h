@@ -27,7 +27,8 @@ typedef struct {
 
 fs_wire_receipt fs_ledger_receipt(const fs_ledger *ledger, uint32_t request,
                                   fs_command_result result);
-/* True if the command is to be obeyed now; else `answer` says why not, or what came of it before. */
+/* True if the command is to be obeyed now; else `answer` says why not, or what came of it before.
+ */
 bool fs_ledger_admit(fs_ledger *ledger, uint32_t request, int64_t ticket,
                      fs_command_result *answer);
 /* Ends the admitted command. FS_COMMAND_BUSY says that nothing was done, so it may come again. */

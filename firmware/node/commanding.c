@@ -10,7 +10,11 @@
 
 #define POSITION (FS_SETTING_BIT(FS_SETTING_LAT_E7) | FS_SETTING_BIT(FS_SETTING_LON_E7))
 /* What can change under a running node. Anything else takes a restart. */
-#define LIVE_SETTINGS (POSITION | FS_SETTING_BIT(FS_SETTING_WARNING_PIN) | FS_SETTING_BIT(FS_SETTING_FLEET_KEY) | FS_SETTING_BIT(FS_SETTING_PREVIOUS_KEY) | FS_SETTING_BIT(FS_SETTING_ALERT_INTENSITY) | FS_SETTING_BIT(FS_SETTING_ALERT_STATIONS) | FS_SETTING_BIT(FS_SETTING_ALERT_MARGIN_M) | FS_SETTING_BIT(FS_SETTING_ALERT_LIFETIME_S))
+#define LIVE_SETTINGS                                                                              \
+    (POSITION | FS_SETTING_BIT(FS_SETTING_WARNING_PIN) | FS_SETTING_BIT(FS_SETTING_FLEET_KEY) |    \
+     FS_SETTING_BIT(FS_SETTING_PREVIOUS_KEY) | FS_SETTING_BIT(FS_SETTING_ALERT_INTENSITY) |        \
+     FS_SETTING_BIT(FS_SETTING_ALERT_STATIONS) | FS_SETTING_BIT(FS_SETTING_ALERT_MARGIN_M) |       \
+     FS_SETTING_BIT(FS_SETTING_ALERT_LIFETIME_S))
 
 void fs_commanding_init(fs_node *node, uint32_t boot_epoch) {
     node->orders.ledger.epoch = boot_epoch;
@@ -41,6 +45,9 @@ static void hold_change(fs_orders *orders, const fs_wire_change *change) {
 }
 
 static fs_command_result drill(fs_node *node, const fs_wire_drill *asked, uint32_t now_ms) {
+    if (!fs_overlay_is_ready(&node->overlay)) {
+        return FS_COMMAND_REFUSED; /* it would reach no one */
+    }
     const fs_status status =
         fs_alerting_drill(node, asked->zone, asked->intensity, asked->lifetime_s, now_ms);
     if (status == FS_OK) {
@@ -122,7 +129,7 @@ void fs_commanding_adopt(fs_node *node, const uint8_t *block, size_t size, fs_se
         return;
     }
     if ((changed & POSITION) != 0) {
-        fs_overlay_move(&node->overlay, now_ms);
+        fs_overlay_move(&node->overlay, node->settings.lat_e7, node->settings.lon_e7, now_ms);
         fs_alerting_move(node, now_ms);
         node->health_ms = now_ms; /* the heartbeat tells the gateway where we are */
     }

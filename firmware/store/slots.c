@@ -68,3 +68,7 @@ bool fs_slots_continue(fs_slots_saving *saving, const fs_storage *storage) {
     }
     return false;
 }
+
+bool fs_slots_is_saved(const fs_slots_saving *saving, const uint32_t *pair) {
+    return latest_slot(pair) == saving->slot && saving->slot[CRC] == saving->draft[CRC];
+}

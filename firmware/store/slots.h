@@ -31,5 +31,7 @@ fs_block fs_slots_latest(const uint32_t *pair, uint32_t basis);
 fs_slots_saving fs_slots_save(const uint32_t *pair, uint32_t basis, uint32_t *draft, size_t size);
 /* Writes the next word that differs. Returns false, having written nothing, once all are there. */
 bool fs_slots_continue(fs_slots_saving *saving, const fs_storage *storage);
+/* Whether the storage, read back, now has that block as its latest. */
+bool fs_slots_is_saved(const fs_slots_saving *saving, const uint32_t *pair);
 
 #endif

@@ -98,13 +98,13 @@ def drill(
     fleet = commanding.keyed_fleet(file)
     zones = _drilled_zones(fleet, zone)
     with commands.open_commander(fleet, wait) as commander:
-        starter = commander.any_member()
         for label, number in zones.items():
-            results = commander.ask_all({starter: commands.drill(number, intensity, seconds)})
+            results = commander.ask_anyone(commands.drill(number, intensity, seconds))
             if as_json:
                 commanding.print_json(results, zone=label)
             commanding.require_obeyed(results)
             if not as_json:
+                [starter] = results
                 where = "outside the zones" if label is None else f"in {label}"
                 say(f"{starter} started a drill {where}: intensity {intensity:g} for {seconds} s.")
 

@@ -14,7 +14,6 @@ from foreshock.fleet.keys import keyring_of, keys_of
 from foreshock.fleet.wire import messages
 from foreshock.fleet.wire.fields import layout
 from foreshock.flow import MqttConnection, MqttMessage
-from foreshock_codegen.errors import ForeshockError
 
 PATIENCE_S = 15.0
 _RESEND_S = 1.0
@@ -119,14 +118,23 @@ class Commander:
         """Command these nodes at once, and wait until all have answered or patience ends."""
         return self._ask(commands, until=all)
 
-    def any_member(self) -> str:
-        """The first node to answer a change of nothing, of those that are not revoked."""
+    def ask_anyone(self, command: Command) -> dict[str, Result]:
+        """Try the quickest node that is not revoked, then the next, until one obeys.
+
+        Returns the result of that one, or else of all.
+        """
         revoked = keys_of(self.fleet).revoked
-        asked = {name: change() for name in self.fleet.spec.nodes if name not in revoked}
-        for name, result in self._ask(asked, until=any).items():
-            if result.obeyed:
-                return name
-        raise ForeshockError("no node answered. Is the fleet running, with these keys?")
+        results = {name: Result.SILENT for name in self.fleet.spec.nodes if name not in revoked}
+        untried = list(results)
+        while untried:
+            roll_call = self._ask(dict.fromkeys(untried, change()), until=any)
+            if (name := next((each for each in untried if roll_call[each].obeyed), None)) is None:
+                break
+            results[name] = self.ask(name, command)
+            if results[name].obeyed:
+                return {name: results[name]}
+            untried.remove(name)
+        return results
 
     def _ask(
         self, commands: Mapping[str, Command], until: Callable[[Iterable[bool]], bool]
@@ -173,5 +181,5 @@ class Commander:
 
 @contextmanager
 def open_commander(fleet: Fleet, patience_s: float = PATIENCE_S) -> Iterator[Commander]:
-    with brokers.connect(fleet, f"fs-command-{secrets.token_hex(6)}") as connection:
+    with brokers.connect(fleet, "command") as connection:
         yield Commander(fleet, connection, patience_s)
