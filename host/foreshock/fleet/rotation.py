@@ -31,7 +31,7 @@ def send_keys(commander: Commander, keys: Keys, names: Collection[str]) -> dict[
 def rotate(
     commander: Commander, revoke: Collection[str] = (), *, force: bool = False
 ) -> Iterator[Round]:
-    """Start or resume. It stops after a round that some node fails, unless `force` leaves it out."""
+    """Start or resume. Stops after a round that some node fails, unless `force` leaves it out."""
     keyring = keyring_of(commander.fleet)
     keys = _opening(keyring.current(), revoke)
     names = list(commander.fleet.spec.nodes)
