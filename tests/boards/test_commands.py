@@ -1,17 +1,16 @@
 """Commands to simulated nodes on a real broker."""
 
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
 import pytest
 
-from foreshock.emulate.nodes import STEP_MS
 from foreshock.fleet import build, commands, rotation
-from foreshock.fleet.commands import Commander, Result, change
+from foreshock.fleet.commands import Result, change
 from foreshock.fleet.fleet import Fleet
 from foreshock.fleet.keys import keys_of
 from foreshock.fleet.wire import WireError, messages
+from tests.boards.commanded import take_command
 from tests.firmware.network import open_network
 from tests.firmware.support import starter_fleet
 
@@ -20,25 +19,10 @@ pytestmark = pytest.mark.native
 FAR_AWAY = (-33.5, -70.5)
 
 
-@contextmanager
-def commanded(folder):
-    fleet = Fleet(starter_fleet().spec, folder / "fleet.toml")
-    with open_network(fleet) as network:
-
-        def wait():
-            network.client.sync()
-            network.bridge.drain()
-            network.run(STEP_MS / 1000)
-            return network.now_ms / 1000
-
-        network.commander = Commander(fleet, network.client, patience_s=4, wait=wait)
-        network.run(8)
-        yield network
-
-
 @pytest.fixture
 def network(tmp_path):
-    with commanded(tmp_path) as network:
+    with open_network(Fleet(starter_fleet().spec, tmp_path / "fleet.toml")) as network:
+        take_command(network)
         yield network
 
 

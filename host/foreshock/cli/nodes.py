@@ -85,7 +85,7 @@ def drill(
         list[str] | None, typer.Option(help="Only this zone; repeat it for more. [default: all]")
     ] = None,
     intensity: Annotated[
-        float, typer.Option(min=1, max=10, callback=finite, help="On the Mercalli scale.")
+        float, typer.Option(min=1, max=12, callback=finite, help="On the Mercalli scale.")
     ] = 10.0,
     seconds: Annotated[int, typer.Option(min=1, max=600, help="Until the pins fall.")] = 10,
     file: FleetOption = FLEET_FILE,
