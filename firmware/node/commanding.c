@@ -123,13 +123,19 @@ bool fs_commanding_is_sound(const uint8_t *block, size_t size) {
 
 void fs_commanding_adopt(fs_node *node, const uint8_t *block, size_t size, fs_setting_set changed,
                          uint32_t now_ms) {
-    if ((changed & ~LIVE_SETTINGS) != 0 ||
-        fs_settings_read(&node->settings, block, size) != FS_OK) {
+    fs_wire_settings *settings = &node->settings;
+    const int32_t lat_e7 = settings->lat_e7;
+    const int32_t lon_e7 = settings->lon_e7;
+    if ((changed & ~LIVE_SETTINGS) != 0 || fs_settings_read(settings, block, size) != FS_OK) {
         fs_commanding_settle(node, FS_COMMAND_RESTARTING, now_ms);
         return;
     }
-    if ((changed & POSITION) != 0) {
-        fs_overlay_move(&node->overlay, node->settings.lat_e7, node->settings.lon_e7, now_ms);
+    if ((changed & POSITION) == 0) {
+        /* A GNSS fix may have overtaken the stored position. */
+        settings->lat_e7 = lat_e7;
+        settings->lon_e7 = lon_e7;
+    } else {
+        fs_overlay_move(&node->overlay, settings->lat_e7, settings->lon_e7, now_ms);
         fs_alerting_move(node, now_ms);
         node->health_ms = now_ms; /* the heartbeat tells the gateway where we are */
     }
