@@ -118,7 +118,7 @@ def test_a_command_whose_receipt_is_lost_is_obeyed_once(network):
     ticket = network.of_kind(messages.Receipt)[-1][1].ticket
     network.heard.clear()
     for _ in range(2):
-        network.tell(0, messages.Leave(7, ticket))
+        network.send(0, network.sealer.seal(network.ids[0], messages.Leave(7, ticket)))
         network.run(0.2)
     receipts = [receipt for _, receipt in network.of_kind(messages.Receipt)]
     assert receipts == [messages.Receipt(7, ticket + 1, Result.DONE)] * 2
