@@ -2,6 +2,7 @@
 
 #include "base/timing.h"
 #include "node/alerting.h"
+#include "node/commanding.h"
 #include "node/gauging.h"
 #include "node/sensing.h"
 #include "node/timekeeping.h"
@@ -17,6 +18,7 @@ enum {
     RING_KINDS = 32,
     TREE_KINDS = 48,
     ALERT_KINDS = 64,
+    COMMAND_KINDS = 80,
 };
 
 static bool send_to_node(void *context, const fs_id *to, const fs_message *message) {
@@ -59,6 +61,7 @@ fs_status fs_node_init(fs_node *node, const uint8_t *settings, size_t size, uint
     }
     fs_warning_init(node);
     fs_timekeeping_init(node);
+    fs_commanding_init(node, boot_epoch);
     fs_overlay_init(&node->overlay, own, (fs_overlay_port){send_to_node, deliver, node});
     fs_alerting_move(node, now_ms);
     return FS_OK;
@@ -74,6 +77,8 @@ static void dispatch(fs_node *node, fs_message *message, uint32_t now_ms) {
         fs_overlay_receive(&node->overlay, message, now_ms);
     } else if (kind >= TREE_KINDS && kind < ALERT_KINDS) {
         fs_multicast_receive(&node->multicast, &node->overlay, message, now_ms);
+    } else if (kind >= COMMAND_KINDS) {
+        fs_commanding_receive(node, message, now_ms);
     }
 }
 

@@ -8,6 +8,7 @@
 #include "agent/agent.h"
 #include "alert/state.h"
 #include "clock/timekeeping.h"
+#include "command/orders.h"
 #include "detector/detector.h"
 #include "meter/meter.h"
 #include "multicast/links.h"
@@ -71,6 +72,7 @@ typedef struct {
     fs_warning warning;
     fs_alerting alerting;
     fs_reports reports;
+    fs_orders orders;
     fs_wire_health health;
     uint32_t health_ms;
 } fs_node;

@@ -6,16 +6,31 @@ from typing import Annotated
 
 import typer
 
-from foreshock.cli import agent, doctor, fleet, flow, gateway, overlay, queue, replay, zones
+from foreshock.cli import (
+    agent,
+    doctor,
+    fleet,
+    flow,
+    gateway,
+    keys,
+    nodes,
+    overlay,
+    queue,
+    replay,
+    zones,
+)
 from foreshock_codegen.errors import ForeshockError, InputError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (replay.demo, replay.replay, fleet.init, fleet.check, fleet.build, replay.run):
     app.command()(command)
+app.command()(nodes.drill)
 app.command()(doctor.doctor)
 app.add_typer(agent.app, name="agent")
 app.add_typer(flow.app, name="flow")
 app.add_typer(gateway.app, name="gateway")
+app.add_typer(keys.app, name="keys")
+app.add_typer(nodes.app, name="nodes")
 app.add_typer(overlay.app, name="overlay")
 app.add_typer(queue.app, name="queue")
 app.add_typer(zones.app, name="zones")
