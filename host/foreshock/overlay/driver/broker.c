@@ -56,6 +56,8 @@ void fs_sim_write_publish(fs_sim_packet *out, fs_span topic, fs_span payload) {
 }
 
 void fs_sim_broker_forget(fs_sim_board *board) {
+    board->sessions++;
+    board->line_free_ms = 0;
     for (unsigned i = 0; i < FS_SIM_FILTERS; i++) {
         board->filters[i].active = false;
     }

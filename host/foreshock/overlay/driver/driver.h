@@ -36,7 +36,6 @@ typedef struct {
     uint64_t to_nodes[256]; /* publishes, by kind of message */
     uint64_t to_gateway;
     uint64_t bytes_to_nodes;
-    uint64_t overflowed;  /* dropped by a broker because a node's line was too far behind */
     uint64_t bad_packets; /* that a broker would have refused */
     uint64_t out_of_room; /* in the simulation itself, whose results are then void */
 } fs_sim_traffic;

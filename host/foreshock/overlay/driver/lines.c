@@ -49,6 +49,7 @@ static fs_sim_packet *new_packet(fs_sim *sim, uint32_t node, uint32_t sender, fs
     }
     packet->node = node;
     packet->boots = sim->boards[node].boots;
+    packet->sessions = sim->boards[node].sessions;
     packet->sender = sender;
     packet->size = (uint32_t)bytes.size;
     __builtin_memcpy(packet->bytes, bytes.bytes, bytes.size);
@@ -114,7 +115,6 @@ static void enter_line(fs_sim *sim, fs_sim_board *board, fs_sim_packet *packet) 
     const uint32_t behind_ms =
         board->line_free_ms > sim->now_ms ? board->line_free_ms - sim->now_ms : 0;
     if (behind_ms > MOST_BEHIND_MS && packet->sender != FS_SIM_BROKER) {
-        sim->traffic.overflowed++;
         release(sim, packet);
         return;
     }
@@ -130,7 +130,9 @@ void fs_sim_tick(fs_sim_board *board) {
 
 static void advance(fs_sim *sim, fs_sim_packet *packet) {
     fs_sim_board *board = &sim->boards[packet->node];
-    if (!board->alive || board->boots != packet->boots) {
+    const bool is_stale =
+        packet->stage >= FS_SIM_REACHES_LINE && packet->sessions != board->sessions;
+    if (!board->alive || board->boots != packet->boots || is_stale) {
         release(sim, packet);
         return;
     }

@@ -24,8 +24,9 @@ typedef enum {
 typedef struct fs_sim_packet {
     struct fs_sim_packet *next;
     fs_sim_stage stage;
-    uint32_t node;  /* whose connection it is on */
-    uint32_t boots; /* that node's, so that a packet dies with its connection */
+    uint32_t node;     /* whose connection it is on */
+    uint32_t boots;    /* that node's when the packet set out, so that it dies with them */
+    uint32_t sessions; /* likewise, on its way to the node */
     uint32_t sender;
     uint32_t size;
     uint8_t bytes[FS_SIM_MAX_PACKET];
@@ -54,6 +55,7 @@ typedef struct {
     bool sending;
     uint32_t clock_ms; /* the node's counter, less the simulation's */
     uint32_t boots;
+    uint32_t sessions;     /* that its broker has ended */
     uint32_t line_free_ms; /* towards the node */
     fs_overlay_port port;  /* the node's own, which probes.c stands in front of */
     fs_sim *sim;
@@ -88,6 +90,7 @@ void fs_sim_send(fs_sim *sim, uint32_t node, uint32_t sender, fs_span bytes, uin
 void fs_sim_tick(fs_sim_board *board);
 
 void fs_sim_broker_receive(fs_sim *sim, const fs_sim_packet *packet);
+/* Ends the node's session, with all that is queued for it. */
 void fs_sim_broker_forget(fs_sim_board *board);
 void fs_sim_write_publish(fs_sim_packet *out, fs_span topic, fs_span payload);
 
