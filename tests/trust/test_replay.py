@@ -59,6 +59,26 @@ def test_an_evicted_sender_is_heard_again_but_its_old_frames_are_not(world, late
     assert len(receiver.taken) == 2 * len(senders)
 
 
+def test_a_burst_from_more_strangers_than_there_are_windows_needs_one_retry(world):
+    receiver, *senders = started(world, 51)
+    for _ in range(2):
+        heard = {frame.sender for frame in receiver.taken}
+        flying = [(receiver.id, each.seal(receiver.id)) for each in senders if each.id not in heard]
+        while flying:
+            world.wait(20)
+            flying = [bounce for to, each in flying if (bounce := world.ends[to].open(each))]
+        world.wait(200)
+    assert sorted(frame.sender for frame in receiver.taken) == sorted(each.id for each in senders)
+
+
+def test_the_beacon_is_taken_by_anyone_at_any_age(world):
+    keeper, *others = started(world, 3)
+    beacon = keeper.seal(wire.GATEWAY_ID, messages.Beacon())
+    world.wait(DAY_MS)
+    assert [world.carry(each.id, beacon) for each in others * 2] == [1] * 4
+    assert [len(each.taken) for each in others] == [2, 2]
+
+
 @pytest.mark.parametrize("who", [[0], [1], [0, 1]], ids=["sender", "receiver", "both"])
 def test_a_reboot_lets_in_new_frames_and_no_old_ones(world, who):
     a, b = ends = started(world, 2)
