@@ -70,7 +70,9 @@ fs_status fs_node_init(fs_node *node, const uint8_t *settings, size_t size, uint
 /* Each part has a range of kinds. */
 static void dispatch(fs_node *node, fs_message *message, uint32_t now_ms) {
     const unsigned kind = message->kind;
-    fs_overlay_heard(&node->overlay, &message->sender, now_ms);
+    if (kind != FS_WIRE_BEACON) { /* It is retained, so its sender may be long dead. */
+        fs_overlay_heard(&node->overlay, &message->sender, now_ms);
+    }
     if (kind >= TIMING_KINDS && kind < TRUST_KINDS) {
         fs_timekeeping_receive(node, message, now_ms);
     } else if (kind >= RING_KINDS && kind < TREE_KINDS) {
