@@ -79,7 +79,7 @@ def test_the_barrier_outlasts_a_brokers_in_flight_window(monkeypatch):
 
 
 def test_publishing_waits_for_acknowledgements_at_the_limit(broker, monkeypatch):
-    monkeypatch.setattr("foreshock.flow.mqtt.MAX_UNACKNOWLEDGED", 10)
+    monkeypatch.setattr("foreshock.flow.mqtt_link.MAX_UNACKNOWLEDGED", 10)
     with connect(broker, "a") as connection:
         subscription = connection.subscribe(["t"])
         send(connection, numbered("t", 200))

@@ -1,24 +1,40 @@
-"""Carries emulated nodes' serial bytes to a real broker, in step with the virtual clock.
+"""Carries emulated nodes' serial bytes to real brokers, in step with the virtual clock.
 
 A broker answers each client in order, so the answer to a ping of our own shows that it has handled
 all that came before. Nodes go one at a time, which makes the order of delivery repeatable.
+
+Like a modem, the bridge only dials the broker that a node asks for, and tells it of a hang-up.
+What to do about that is the node's business.
 """
 
+import logging
 import re
 import socket
+import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Self
 
 from foreshock.tools.broker import Broker
-from foreshock_codegen.errors import ForeshockError
+
+log = logging.getLogger(__name__)
 
 _CONNECT, _CONNACK, _PUBLISH = 1, 2, 3
-_PINGREQ, _PINGRESP = b"\xc0\x00", b"\xd0\x00"
-_CONNECT_START = re.compile(rb"\x10.\x00\x04MQTT\x04", re.DOTALL)
-_KEEPALIVE_AT = 10  # In a CONNECT with a one-byte length.
-_ANSWER_TIMEOUT_S = 120
+_PINGREQ, _PINGRESP, _DISCONNECT = b"\xc0\x00", b"\xd0\x00", b"\xe0\x00"
+_CONNECT_START = re.compile(rb"\x10[\x80-\xff]?[\x00-\x7f]\x00\x04MQTT\x04")
+_CONNACK_SIZE = 4
+_FIRST_KEEPALIVE_S = 60  # A node adds the index of the broker that it wants.
+_REFUSALS = {
+    1: "it does not speak MQTT 3.1.1",
+    2: "it refused a client id",
+    3: "it is unavailable",
+    4: "it refused a node's password; `foreshock brokers` writes the accounts",
+    5: "it refused a node's account; `foreshock brokers` writes the accounts",
+}
+_DIAL_TIMEOUT_S = 5
+_ANSWER_TIMEOUT_S = 30
+_SHUN_S = 30  # After a timeout, so that the next node doesn't wait for the same silent broker.
 
 
 def split_packets(stream: bytearray) -> Iterator[bytes]:
@@ -38,28 +54,58 @@ def split_packets(stream: bytearray) -> Iterator[bytes]:
         yield packet
 
 
+class _Exchange:
+    """What the links to one broker know of it."""
+
+    def __init__(self, broker: Broker) -> None:
+        self._broker = broker
+        self._shunned_until = 0.0
+        self._complaints: set[str] = set()
+
+    def dial(self) -> socket.socket:
+        self.check()
+        broker = self._broker
+        stream = socket.create_connection((broker.host, broker.port), _DIAL_TIMEOUT_S)
+        stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        stream.settimeout(_ANSWER_TIMEOUT_S)
+        return broker.tls.wrap_socket(stream, server_hostname=broker.host) if broker.tls else stream
+
+    def check(self) -> None:
+        if time.monotonic() < self._shunned_until:
+            raise ConnectionError("timed out")
+
+    def note(self, error: OSError) -> None:
+        if isinstance(error, TimeoutError):
+            self._shunned_until = time.monotonic() + _SHUN_S
+        if (complaint := error.strerror or str(error)) not in self._complaints:
+            self._complaints.add(complaint)
+            log.warning("a node has no link to the MQTT broker at %s: %s", self._broker, complaint)
+
+
 class _Link:
     """One node's connection."""
 
-    def __init__(self, broker: Broker) -> None:
-        self._address = (broker.host, broker.port)
+    def __init__(self, exchanges: Sequence[_Exchange]) -> None:
+        self._exchanges = exchanges
         self._socket: socket.socket | None = None
         self._from_node = bytearray()
         self._from_broker = bytearray()
         self._ping_is_ours: deque[bool] = deque()
+        self._broker = 0
+        self.cut_from: set[int] = set()
         self.downlink = bytearray()
+
+    @property
+    def broker(self) -> int | None:
+        return self._broker if self._socket else None
 
     def forward(self, uplink: bytes) -> bool:
         """Returns, once the broker has handled the bytes, whether they published anything."""
         self._from_node += uplink
         packets = list(self._split())
         for packet in packets:
-            if packet[0] >> 4 == _CONNECT:
-                self._connect(packet)
-            elif self._socket:
-                if packet == _PINGREQ:
-                    self._ping_is_ours.append(False)
-                self._socket.sendall(packet)
+            with self._hanging_up_on_failure():
+                self._carry(packet)
         if packets:
             self.ping()
             self.await_answer()
@@ -72,28 +118,67 @@ class _Link:
             del self._from_node[: found.start()]
         yield from split_packets(self._from_node)
 
-    def _connect(self, packet: bytes) -> None:
+    def _carry(self, packet: bytes) -> None:
+        if packet[0] >> 4 == _CONNECT and (start := _CONNECT_START.match(packet)):
+            self._connect(packet, keepalive_at=start.end() + 1)
+        elif self._socket:
+            if packet == _PINGREQ:
+                self._ping_is_ours.append(False)
+            self._socket.sendall(packet)
+            if packet == _DISCONNECT:
+                self.close()
+
+    def _connect(self, packet: bytes, keepalive_at: int) -> None:
         self.close()
-        self._socket = socket.create_connection(self._address, _ANSWER_TIMEOUT_S)
-        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        # The broker would time the keepalive on the wall clock, and drop nodes on a slow host.
-        self._socket.sendall(packet[:_KEEPALIVE_AT] + b"\xff\xff" + packet[_KEEPALIVE_AT + 2 :])
+        keepalive = int.from_bytes(packet[keepalive_at : keepalive_at + 2])
+        # A replay has one broker, however many the nodes' settings list.
+        self._broker = (keepalive - _FIRST_KEEPALIVE_S) % len(self._exchanges)
+        if self._broker not in self.cut_from:
+            self._socket = self._exchanges[self._broker].dial()
+            # The broker would time the keepalive on the wall clock, and drop nodes on a slow host.
+            self._socket.sendall(packet[:keepalive_at] + b"\xff\xff" + packet[keepalive_at + 2 :])
+            self._await_connack(self._socket)
+
+    def _await_connack(self, stream: socket.socket) -> None:
+        """Before we send more, or a broker that refuses would reset the connection unread."""
+        while len(self._from_broker) < _CONNACK_SIZE:
+            self._receive(stream)
+        connack = bytes(self._from_broker[:_CONNACK_SIZE])
+        del self._from_broker[:_CONNACK_SIZE]
+        if connack[0] >> 4 != _CONNACK:
+            raise ConnectionError("it does not answer in MQTT")
+        self.downlink += connack
+        if connack[-1]:
+            raise ConnectionError(_REFUSALS.get(connack[-1], "it refused a node"))
 
     def ping(self) -> None:
         if self._socket:
-            self._ping_is_ours.append(True)
-            self._socket.sendall(_PINGREQ)
+            with self._hanging_up_on_failure():
+                self._ping_is_ours.append(True)
+                self._socket.sendall(_PINGREQ)
 
     def await_answer(self) -> None:
-        while self._socket and self._ping_is_ours:
-            if not (received := self._socket.recv(65536)):
-                raise ConnectionError("it closed a node's connection")
-            self._from_broker += received
-            for packet in split_packets(self._from_broker):
-                if packet[0] >> 4 == _CONNACK and packet[-1]:
-                    raise ConnectionError(f"it refused a node, with return code {packet[-1]}")
-                if packet != _PINGRESP or not self._ping_is_ours.popleft():
-                    self.downlink += packet
+        with self._hanging_up_on_failure():
+            while self._socket and self._ping_is_ours:
+                self._receive(self._socket)
+                for packet in split_packets(self._from_broker):
+                    if packet != _PINGRESP or not self._ping_is_ours.popleft():
+                        self.downlink += packet
+
+    def _receive(self, stream: socket.socket) -> None:
+        self._exchanges[self._broker].check()
+        if not (received := stream.recv(65536)):
+            raise ConnectionError("it hung up")
+        self._from_broker += received
+
+    @contextmanager
+    def _hanging_up_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self._exchanges[self._broker].note(error)
+            self.close()
+            self.downlink += _DISCONNECT
 
     def close(self) -> None:
         if self._socket:
@@ -106,9 +191,10 @@ class _Link:
 class Bridge:
     """A context manager. Each node gets a connection of its own when it sends CONNECT."""
 
-    def __init__(self, broker: Broker, nodes: int) -> None:
-        self._broker = broker
-        self._links = [_Link(broker) for _ in range(nodes)]
+    def __init__(self, brokers: Broker | Sequence[Broker], nodes: int) -> None:
+        listed = [brokers] if isinstance(brokers, Broker) else brokers
+        exchanges = [_Exchange(broker) for broker in listed]
+        self._links = [_Link(exchanges) for _ in range(nodes)]
 
     def __enter__(self) -> Self:
         return self
@@ -118,18 +204,16 @@ class Bridge:
             link.close()
 
     def forward(self, uplinks: Sequence[bytes]) -> bool:
-        """Hand each node's bytes to the broker. Returns whether any node published."""
-        with self._naming_the_broker():
-            pairs = zip(self._links, uplinks, strict=True)
-            return sum(link.forward(uplink) for link, uplink in pairs if uplink) > 0
+        """Hand each node's bytes to its broker. Returns whether any node published."""
+        pairs = zip(self._links, uplinks, strict=True)
+        return sum(link.forward(uplink) for link, uplink in pairs if uplink) > 0
 
     def drain(self) -> None:
-        """Fetch all that the broker has queued for the nodes."""
-        with self._naming_the_broker():
-            for link in self._links:
-                link.ping()
-            for link in self._links:
-                link.await_answer()
+        """Fetch all that the brokers have queued for the nodes."""
+        for link in self._links:
+            link.ping()
+        for link in self._links:
+            link.await_answer()
 
     def take_downlinks(self) -> list[bytes]:
         downlinks = [bytes(link.downlink) for link in self._links]
@@ -137,10 +221,16 @@ class Bridge:
             link.downlink.clear()
         return downlinks
 
-    @contextmanager
-    def _naming_the_broker(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            address = f"{self._broker.host}:{self._broker.port}"
-            raise ForeshockError(f"lost the MQTT broker at {address}: {error}") from error
+    def brokers_in_use(self) -> list[int | None]:
+        """For each node, the index of the broker that it is connected to."""
+        return [link.broker for link in self._links]
+
+    def cut(self, node: int, broker: int) -> None:
+        """Nothing passes between these two from now on, and the node is not told."""
+        link = self._links[node]
+        link.cut_from.add(broker)
+        if link.broker == broker:
+            link.close()
+
+    def mend(self, node: int, broker: int) -> None:
+        self._links[node].cut_from.discard(broker)

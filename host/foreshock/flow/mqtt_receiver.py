@@ -9,7 +9,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
 from foreshock.flow.block import Unavailable
-from foreshock.flow.mqtt import disable_nagle
+from foreshock.flow.mqtt_link import disable_nagle
 
 KEEPALIVE_SECONDS = 60
 _READS_PER_PACKET = 2  # paho gives up on a large packet after 100 pieces, and must be asked again.
