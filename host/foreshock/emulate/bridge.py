@@ -221,6 +221,11 @@ class Bridge:
             link.downlink.clear()
         return downlinks
 
+    @property
+    def uses_a_spare(self) -> bool:
+        """Whether any node is on a spare broker."""
+        return any(link.broker for link in self._links)
+
     def brokers_in_use(self) -> list[int | None]:
         """For each node, the index of the broker that it is connected to."""
         return [link.broker for link in self._links]

@@ -13,7 +13,9 @@ _File = Annotated[str, Field(min_length=1)] | None
 
 def _host_name(host: str) -> str:
     """It goes into Mosquitto's configuration, which has no quoting."""
-    if not re.fullmatch(r"[\w-]{1,63}(\.[\w-]{1,63})*\.?|[0-9A-Fa-f.]*(:[0-9A-Fa-f.]*){2,7}", host, re.ASCII):
+    if not re.fullmatch(
+        r"[\w-]{1,63}(\.[\w-]{1,63})*\.?|[0-9A-Fa-f.]*(:[0-9A-Fa-f.]*){2,7}", host, re.ASCII
+    ):
         raise InputError(
             f"{host!r} is neither a host's name nor an IP address",
             remedy='Give it with no scheme or port, such as "mqtt.example.org".',

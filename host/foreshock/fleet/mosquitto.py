@@ -94,7 +94,9 @@ def _secret(keys: Keys, purpose: str) -> str:
 def _hashed(password: str) -> str:
     salt = secrets.token_bytes(_SALT_SIZE)
     digest = hashlib.pbkdf2_hmac("sha512", password.encode(), salt, _HASH_ROUNDS)
-    return f"$7${_HASH_ROUNDS}${base64.b64encode(salt).decode()}${base64.b64encode(digest).decode()}"
+    return (
+        f"$7${_HASH_ROUNDS}${base64.b64encode(salt).decode()}${base64.b64encode(digest).decode()}"
+    )
 
 
 def _ring_topics(fleet: Fleet) -> tuple[str, ...]:

@@ -117,7 +117,12 @@ class MqttConnection:
 
         For replays, where the other clients stand still meanwhile. To have none left is an error.
         """
-        self._on_each(self._connected() or self._links[:1], MqttLink.sync)
+        try:
+            self._on_each(self._connected() or self._links[:1], MqttLink.sync)
+        except ForeshockError:
+            for link in self._connected():
+                link.abandon()
+            raise
 
     def poll(self, timeout: float) -> None:
         """Wait up to `timeout` seconds for traffic and take it. Pings and reconnects as needed."""

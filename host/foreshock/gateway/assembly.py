@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from foreshock.archive.blocks import Rank
 from foreshock.clock import Clock
+from foreshock.fleet.brokers import connect
 from foreshock.fleet.fleet import Fleet
 from foreshock.flow import Block, Engine, Graph, MqttConnection, Registry, check
 from foreshock.gateway.fleet_blocks import Directory, FleetDecode, FleetIn, time_server
@@ -48,13 +49,10 @@ def check_flow(fleet: Fleet) -> Graph:
 
 @contextmanager
 def open_gateway(
-    fleet: Fleet, graph: Graph, broker: Broker, clock: Clock, shared: Sequence[object]
+    fleet: Fleet, graph: Graph, brokers: Sequence[Broker], clock: Clock, shared: Sequence[object]
 ) -> Iterator[Gateway]:
-    name = fleet.spec.name
     directory = Directory(fleet)
-    connection = MqttConnection(
-        broker.host, broker.port, f"gateway-{name}", keepalive=_LONGEST_KEEPALIVE_S
-    )
+    connection = connect(fleet, "gateway", brokers, keepalive=_LONGEST_KEEPALIVE_S, resumes=True)
     resources = [connection, directory, *shared]
     with connection, Engine(graph, clock, folder=fleet.folder, resources=resources) as engine:
         yield Gateway(connection, engine)

@@ -1,5 +1,6 @@
 """One clock: virtual time moves on only when every message in flight has been delivered."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -10,6 +11,9 @@ from foreshock.clock import VirtualClock
 from foreshock.emulate.bridge import Bridge
 from foreshock.emulate.nodes import SAMPLE_RATE_HZ, STEP_MS, Nodes
 from foreshock.gateway.assembly import Gateway
+from foreshock_codegen.errors import ForeshockError
+
+log = logging.getLogger(__name__)
 
 STANDARD_GRAVITY = 9.80665
 STEPS_PER_SECOND = 1000 // STEP_MS
@@ -40,6 +44,8 @@ class Lockstep:
     clock: VirtualClock
     feed: Feed
     steps: int = 0
+    outlasts_brokers: bool = False
+    """Whether to go on, rather than fail, while the gateway has no broker at all."""
 
     @property
     def elapsed_s(self) -> float:
@@ -53,9 +59,24 @@ class Lockstep:
         self.clock.advance(STEP_MS / 1000)
         # Other clients of the broker may publish too, so look once a second in any case.
         if self.bridge.forward(uplinks) or self.steps % STEPS_PER_SECOND == 0:
-            self.gateway.connection.sync()
+            self._sync_gateway()
             self.gateway.engine.step()
-            self.gateway.connection.sync()
+            self._sync_gateway()
             self.bridge.drain()
         else:
             self.gateway.engine.step()
+            if self.bridge.uses_a_spare:  # No barrier covers the way between two brokers.
+                self.bridge.drain()
+        if not self.gateway.connection.connected_to_all:
+            self.gateway.connection.poll(0)
+
+    def _sync_gateway(self) -> None:
+        connection = self.gateway.connection
+        if self.outlasts_brokers and not connection.connected:
+            return
+        try:
+            connection.sync()
+        except ForeshockError as error:
+            if not self.outlasts_brokers:
+                raise
+            log.warning("%s; the nodes keep their picks until a broker is back", error)

@@ -42,10 +42,14 @@ class Firmware:
 @dataclass(frozen=True)
 class Rig:
     firmware: Firmware
-    broker: Broker
+    brokers: Sequence[Broker]
     journal: Journal
     lockstep: Lockstep
     progress: Progress
+
+    @property
+    def broker(self) -> Broker:
+        return self.brokers[0]
 
     def run(self, seconds: float) -> Iterator[float]:
         """Advance that far, which may be for ever, yielding the virtual seconds after each step."""
@@ -69,25 +73,29 @@ def open_rig(
     fleet: Fleet,
     emulator: Emulator,
     *,
-    broker: AbstractContextManager[Broker],
+    broker: AbstractContextManager[Broker | Sequence[Broker]],
     resources: Sequence[object],
     clock: VirtualClock,
     feed: Feed,
     progress: Progress,
 ) -> Iterator[Rig]:
+    """`broker` gives either a private broker or the fleet's own list."""
     graph = check_flow(fleet)
     firmware = _build(fleet, _available(emulator), progress)
     count = len(fleet.spec.nodes)
     with ExitStack() as stack:
         progress.stage("Starting the broker and the gateway")
-        address = stack.enter_context(broker)
-        gateway = stack.enter_context(open_gateway(fleet, graph, address, clock, resources))
-        bridge = stack.enter_context(Bridge(address, count))
+        started = stack.enter_context(broker)
+        brokers = [started] if isinstance(started, Broker) else started
+        gateway = stack.enter_context(open_gateway(fleet, graph, brokers, clock, resources))
+        bridge = stack.enter_context(Bridge(brokers, count))
         journal = Journal()
         journal.follow(gateway.engine)
         nodes = stack.enter_context(_boot(fleet, firmware, progress))
-        lockstep = Lockstep(nodes, bridge, gateway, clock, feed)
-        yield Rig(firmware, address, journal, lockstep, progress)
+        # Only a broker that someone else runs can come back.
+        is_patient = brokers is started and not all(each.managed for each in fleet.spec.brokers)
+        lockstep = Lockstep(nodes, bridge, gateway, clock, feed, outlasts_brokers=is_patient)
+        yield Rig(firmware, brokers, journal, lockstep, progress)
 
 
 def _available(emulator: Emulator) -> Emulator:
