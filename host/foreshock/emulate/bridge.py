@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 _CONNECT, _CONNACK, _PUBLISH = 1, 2, 3
 _PINGREQ, _PINGRESP, _DISCONNECT = b"\xc0\x00", b"\xd0\x00", b"\xe0\x00"
 _CONNECT_START = re.compile(rb"\x10[\x80-\xff]?[\x00-\x7f]\x00\x04MQTT\x04")
+_UNAVAILABLE = b"\x20\x02\x00\x03"  # A CONNACK.
 _CONNACK_SIZE = 4
 _FIRST_KEEPALIVE_S = 60  # A node adds the index of the broker that it wants.
 _REFUSALS = {
@@ -104,8 +105,7 @@ class _Link:
         self._from_node += uplink
         packets = list(self._split())
         for packet in packets:
-            with self._hanging_up_on_failure():
-                self._carry(packet)
+            self._carry(packet)
         if packets:
             self.ping()
             self.await_answer()
@@ -120,11 +120,13 @@ class _Link:
 
     def _carry(self, packet: bytes) -> None:
         if packet[0] >> 4 == _CONNECT and (start := _CONNECT_START.match(packet)):
-            self._connect(packet, keepalive_at=start.end() + 1)
+            with self._on_failure(_UNAVAILABLE):
+                self._connect(packet, keepalive_at=start.end() + 1)
         elif self._socket:
             if packet == _PINGREQ:
                 self._ping_is_ours.append(False)
-            self._socket.sendall(packet)
+            with self._on_failure(_DISCONNECT):
+                self._socket.sendall(packet)
             if packet == _DISCONNECT:
                 self.close()
 
@@ -153,12 +155,12 @@ class _Link:
 
     def ping(self) -> None:
         if self._socket:
-            with self._hanging_up_on_failure():
+            with self._on_failure(_DISCONNECT):
                 self._ping_is_ours.append(True)
                 self._socket.sendall(_PINGREQ)
 
     def await_answer(self) -> None:
-        with self._hanging_up_on_failure():
+        with self._on_failure(_DISCONNECT):
             while self._socket and self._ping_is_ours:
                 self._receive(self._socket)
                 for packet in split_packets(self._from_broker):
@@ -172,13 +174,13 @@ class _Link:
         self._from_broker += received
 
     @contextmanager
-    def _hanging_up_on_failure(self) -> Iterator[None]:
+    def _on_failure(self, to_node: bytes) -> Iterator[None]:
         try:
             yield
         except OSError as error:
             self._exchanges[self._broker].note(error)
             self.close()
-            self.downlink += _DISCONNECT
+            self.downlink += to_node
 
     def close(self) -> None:
         if self._socket:
