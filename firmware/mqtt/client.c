@@ -9,7 +9,7 @@
 #define PING_EVERY_MS 20000U
 #define PONG_WITHIN_MS 10000U
 #define ACK_WITHIN_MS 5000U
-#define FAREWELL_MS 40U /* for a DISCONNECT to leave before the board hangs up */
+#define FAREWELL_MS 1000U /* the longest that we wait for a DISCONNECT to leave */
 
 void fs_mqtt_init(fs_mqtt *client, fs_span client_id, uint32_t seed, uint32_t now_ms) {
     fs_clear(client, sizeof *client);
@@ -33,6 +33,7 @@ static bool start_attempt(fs_mqtt *client, uint32_t now_ms) {
     client->attempts++;
     client->online = false;
     client->connecting = true;
+    client->leaving = false;
     client->unsent_of_packet = 0;
     client->last_four_bytes = 0;
     return fs_mqtt_sign_in(client, &anonymous) == FS_OK;
@@ -79,7 +80,8 @@ static bool is_ack_overdue(fs_mqtt *client, uint32_t now_ms) {
 bool fs_mqtt_tick(fs_mqtt *client, uint32_t now_ms) {
     const bool is_due = fs_due(now_ms, client->deadline_ms);
     if (!client->online) {
-        return is_due && start_attempt(client, now_ms);
+        const bool has_left = client->leaving && client->fleeting.used == 0;
+        return (is_due || has_left) && start_attempt(client, now_ms);
     }
     if (is_ack_overdue(client, now_ms) || (is_due && client->awaiting_pong)) {
         fs_mqtt_lost(client, now_ms);
@@ -104,6 +106,7 @@ static void on_pong(fs_mqtt *client, uint32_t now_ms) {
         /* This makes the broker discard our will. */
         (void)fs_outbox_begin(&client->fleeting, FS_PACKET_DISCONNECT, 0, 0);
         client->online = false;
+        client->leaving = true;
         client->deadline_ms = now_ms + FAREWELL_MS;
     }
 }

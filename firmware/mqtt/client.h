@@ -44,6 +44,7 @@ typedef struct {
     uint32_t malformed;
 
     bool connecting;
+    bool leaving;
     bool awaiting_pong;
     bool awaiting_ack;
     bool sending_durable;

@@ -1,15 +1,15 @@
 """Run a fleet on emulated boards at the pace of the wall clock."""
 
 import math
-import socket
 import time
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
 
 from foreshock.clock import VirtualClock
 from foreshock.emulate.nodes import SAMPLE_RATE_HZ
+from foreshock.fleet.brokers import open_brokers
 from foreshock.fleet.fleet import Fleet, centre_of
 from foreshock.quakes.synthetic import NOISE_DENSITY, Source, synthesise_motion
 from foreshock.replay.catalogue import load_catalogue, named_catalogue
@@ -17,13 +17,10 @@ from foreshock.replay.lockstep import Motion, shaking
 from foreshock.replay.outcome import Outcome
 from foreshock.replay.progress import Progress
 from foreshock.replay.rig import Emulator, Rig, open_rig
-from foreshock.tools.broker import Broker, start_broker
-from foreshock_codegen.errors import InputError
 
 QUAKE_AFTER_S = 15.0
 _QUAKE_DEPTH_KM = 10.0
 _QUAKE_SPAN_S = 600  # The longest synthetic shaking is over by then.
-_PROBE_TIMEOUT_S = 3
 
 
 def run_live(
@@ -41,13 +38,13 @@ def run_live(
     with open_rig(
         fleet,
         emulator,
-        broker=first_broker(fleet),
+        broker=open_brokers(fleet),
         resources=[load_catalogue(catalog, fleet, clock.now())],
         clock=clock,
         feed=shaking(_ground_motion(fleet, quake_mag), len(fleet.stations)),
         progress=progress,
     ) as rig:
-        progress.stage(f"Running, with the broker at {rig.broker.host}:{rig.broker.port}")
+        progress.stage(running_with(rig))
         began = time.monotonic()
         with suppress(KeyboardInterrupt):
             in_real_time(rig, seconds)
@@ -56,41 +53,15 @@ def run_live(
     return Outcome(fleet, rig.firmware, rig.journal, metrics, catalog is None, *times_s)
 
 
+def running_with(rig: Rig) -> str:
+    noun = "broker" if len(rig.brokers) == 1 else "brokers"
+    return f"Running, with the {noun} at {', '.join(map(str, rig.brokers))}"
+
+
 def in_real_time(rig: Rig, seconds: float) -> None:
     began = time.monotonic() - rig.lockstep.elapsed_s
     for elapsed_s in rig.run(seconds):
         time.sleep(max(0.0, began + elapsed_s - time.monotonic()))
-
-
-def first_broker(fleet: Fleet) -> AbstractContextManager[Broker]:
-    for index, address in enumerate(fleet.spec.brokers):
-        broker = Broker(address.host, address.port)
-        answers = _answers(broker)
-        if address.managed and answers:
-            raise InputError(
-                f"something already listens on port {broker.port}",
-                file=fleet.file,
-                place=f"brokers[{index}].port",
-                remedy="Choose another port, or set managed = false if that is your broker.",
-            )
-        if address.managed:
-            return start_broker(broker.port)
-        if answers:
-            return nullcontext(broker)
-    raise InputError(
-        "none of them answers",
-        file=fleet.file,
-        place="brokers",
-        remedy="Start one, or set managed = true to have Foreshock start it.",
-    )
-
-
-def _answers(broker: Broker) -> bool:
-    try:
-        socket.create_connection((broker.host, broker.port), _PROBE_TIMEOUT_S).close()
-    except OSError:
-        return False
-    return True
 
 
 def _ground_motion(fleet: Fleet, quake_mag: float | None) -> Motion:

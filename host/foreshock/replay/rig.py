@@ -47,10 +47,6 @@ class Rig:
     lockstep: Lockstep
     progress: Progress
 
-    @property
-    def broker(self) -> Broker:
-        return self.brokers[0]
-
     def run(self, seconds: float) -> Iterator[float]:
         """Advance that far, which may be for ever, yielding the virtual seconds after each step."""
         lockstep = self.lockstep
