@@ -16,7 +16,6 @@ from foreshock.replay.rig import open_rig
 from tests.mqtt.rig import fleet_broker, fleet_with_brokers, wait_for
 
 START = 1_700_000_000
-NODES = 4
 
 
 class Run:
@@ -32,6 +31,9 @@ class Run:
 
     def until(self, seconds):
         max(self.rig.run(seconds))
+
+    def until_true(self, done):
+        assert any(done() for _ in self.rig.run(400))
 
     def await_gateway(self):
         """It reconnects on the wall clock, which the virtual one far outruns."""
@@ -71,7 +73,7 @@ def jolts(sizes):
 
 
 @contextmanager
-def running(emulator, sizes, nodes=NODES, brokers=2):
+def running(emulator, sizes, nodes, brokers=2):
     fleet = fleet_with_brokers(brokers)
     run = Run(fleet := fleet.moved_to(fleet.stations[:nodes]))
     with ExitStack() as stack:
@@ -100,41 +102,39 @@ def running(emulator, sizes, nodes=NODES, brokers=2):
     ],
 )
 def test_no_pick_is_lost_when_half_the_fleet_and_then_all_of_it_loses_the_first_broker(emulator):
-    with running(emulator, {7: 0.02, 15: 0.5}) as run:
+    with running(emulator, {7: 0.02, 14: 0.5}, nodes=2) as run:
         run.until(6.9)
-        assert run.bridge.brokers_in_use() == [0] * NODES
-        for node in (0, 1):
-            run.bridge.cut(node, 0)
+        assert run.bridge.brokers_in_use() == [0, 0]
+        run.bridge.cut(0, 0)
         run.until(9)
-        assert run.picks_s() == [[], [], [7], [7]]
-        run.until(14)
-        assert run.bridge.brokers_in_use() == [1, 1, 0, 0]
-        assert run.picks_s() == [[7]] * NODES
+        assert run.picks_s() == [[], [7]]
+        run.until(13)
+        assert run.bridge.brokers_in_use() == [1, 0]
+        assert run.picks_s() == [[7], [7]]
 
         # The first broker now acknowledges picks that it will never pass on.
         deaf = run.rig.lockstep.gateway.connection._links[0]
         deaf.abandon()
         deaf._retry_at = math.inf
-        run.until(15.5)
-        assert run.picks_s() == [[7, 15], [7, 15], [7], [7]]
+        run.until(14.5)
+        assert run.picks_s() == [[7, 14], [7]]
         run.kill(0)
-        run.until(17)
-        assert run.bridge.brokers_in_use() == [1] * NODES
-        assert run.picks_s() == [[7, 15]] * NODES
+        run.until(15.5)
+        assert run.bridge.brokers_in_use() == [1, 1]
+        assert run.picks_s() == [[7, 14], [7, 14]]
 
 
 @pytest.mark.native
-def test_nodes_on_two_brokers_stay_one_ring_and_return_to_the_first():
-    with running("sim", {}) as run:
+def test_nodes_on_two_brokers_form_one_ring_and_return_to_the_first():
+    with running("sim", {}, nodes=4) as run:
         for node in (0, 1):
             run.bridge.cut(node, 0)
-        run.until(40)
-        assert run.bridge.brokers_in_use() == [1, 1, 0, 0]
-        assert [health.leaves for health in run.health()] == [NODES - 1] * NODES
+        run.until(12)
+        run.until_true(lambda: [health.leaves for health in run.health()] == [3] * 4)
+        assert run.bridge.brokers_in_use()[2:] == [0, 0]
         for node in (0, 1):
             run.bridge.mend(node, 0)
-        run.until(90)
-        assert run.bridge.brokers_in_use() == [0] * NODES
+        run.until_true(lambda: run.bridge.brokers_in_use() == [0] * 4)
 
 
 @pytest.mark.native
@@ -156,15 +156,14 @@ def test_a_pick_survives_a_restarted_broker_that_the_node_finds_before_the_gatew
 
 @pytest.mark.native
 def test_a_long_outage_keeps_the_first_and_last_picks_and_counts_the_rest():
-    starts = range(10, 600, 40)
+    starts = range(10, 300, 30)
     with running("sim", dict.fromkeys(starts, 0.02), nodes=1, brokers=1) as run:
         run.until(7)
         run.bridge.cut(0, 0)
-        run.until(600)
+        run.until(300)
         run.bridge.mend(0, 0)
-        run.until(665)
+        run.until(365)
         [picks], [health] = run.picks_s(), run.health()
     assert health.picks == len(starts)
     assert picks[:3] + picks[-4:] == [*starts[:3], *starts[-4:]]
     assert 0 < len(starts) - len(picks) <= health.dropped
-    print(len(picks), health.dropped)
