@@ -1,5 +1,6 @@
 """Writes the files for brokers that the user runs."""
 
+import shlex
 from pathlib import Path, PurePosixPath
 
 from foreshock.fleet import mosquitto
@@ -29,7 +30,9 @@ def export_brokers(
     logins = "".join(f"{csv_cell(each.name)},{each.user},{each.password}\n" for each in accounts)
     _write(out, {LOGINS_FILE: "name,user,password\n" + logins})
     where = f"copy each folder's files to {installed_in}, and " if installed_in else "in each, "
-    start = f"mosquitto -c {(installed_in or PurePosixPath()) / CONFIGURATION_FILE}"
+    start = shlex.join(
+        ["mosquitto", "-c", str(PurePosixPath(installed_in or "", CONFIGURATION_FILE))]
+    )
     return [
         *rows,
         ("Accounts", f"{len(accounts)}, with their passwords in {out / LOGINS_FILE}"),
