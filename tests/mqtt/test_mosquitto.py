@@ -89,9 +89,9 @@ def test_the_acl_keeps_a_node_to_its_own_topics():
         signed_in(port, viewer_login) as viewer,
     ):
         to_gateway, to_node, to_viewer = (each.subscribe(["#"]) for each in (gateway, node, viewer))
-        viewer.publish(MqttMessage(RING, b"from the viewer"), qos=0)
+        viewer.publish(MqttMessage(RING, b"from the viewer"))
         for topic in [*allowed, f"up/{other.hex()}/pick", "elsewhere"]:
-            node.publish(MqttMessage(f"foreshock/test/{topic}", topic.encode()), qos=0)
+            node.publish(MqttMessage(f"foreshock/test/{topic}", topic.encode()))
         for each in (viewer, node, gateway, viewer):
             each.sync()
     assert payloads(to_gateway) == payloads(to_viewer) == [topic.encode() for topic in allowed]

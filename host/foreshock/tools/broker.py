@@ -21,12 +21,12 @@ _START_TIMEOUT_S = 60
 _FREE_PORT_ATTEMPTS = 3
 
 # Without an in-flight limit a ping's answer follows every earlier message, which the replay's
-# barrier relies on.
+# barrier relies on. With no limit to the queue, Mosquitto hangs up on whom the ACL denies.
 PRIVATE_SETTINGS = """\
 persistence false
 set_tcp_nodelay true
 max_inflight_messages 0
-max_queued_messages 0
+max_queued_messages 100000000
 log_dest stderr
 """
 _CONFIGURATION = "listener {port} {host}\nallow_anonymous true\n" + PRIVATE_SETTINGS
