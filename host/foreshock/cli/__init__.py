@@ -8,6 +8,7 @@ import typer
 
 from foreshock.cli import (
     agent,
+    brokers,
     doctor,
     fleet,
     flow,
@@ -25,6 +26,7 @@ app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_mar
 for command in (replay.demo, replay.replay, fleet.init, fleet.check, fleet.build, replay.run):
     app.command()(command)
 app.command()(nodes.drill)
+app.command()(brokers.brokers)
 app.command()(doctor.doctor)
 app.add_typer(agent.app, name="agent")
 app.add_typer(flow.app, name="flow")

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from foreshock.fleet.analog import Calibration
 from foreshock.fleet.boards import load_board
+from foreshock.fleet.broker_address import BrokerAddress
 from foreshock.fleet.wire.messages import MAX_FLEET_NAME, MAX_LEADERS
 from foreshock.flow import FlowSpec
 from foreshock_codegen.agent.site import HEIGHT_LIMIT, Learning, Site
@@ -20,7 +21,6 @@ GAUGE_KEYS = frozenset({"onset", "clear", "calibration", "model", "horizon_steps
 COMMON_KEYS = frozenset({"learning", "dead_band", "warning_pin"})
 """Of [agent]: they suit either sensor, and go into the nodes' settings with no new training."""
 _FINEST_STEPS = 2**16  # Of the input's range: beyond any converter that a node has.
-_LOOPBACK_NAMES = ("127.0.0.1", "localhost")
 
 
 def _topic_safe(name: str) -> str:
@@ -117,26 +117,6 @@ class Alerts(Settings):
     intensity: float = Field(default=3.0, ge=0, le=12)
     margin_km: float = Field(default=20.0, ge=0, le=200)
     lifetime_s: int = Field(default=30, ge=1, le=3600)
-
-
-class BrokerAddress(Settings):
-    host: str = Field(default="127.0.0.1", min_length=1)
-    port: int = Field(default=1883, ge=1, le=65_535)
-    managed: bool = False
-    tls: bool = False
-    ca_file: Annotated[str, Field(min_length=1)] | None = None
-    certificate_file: Annotated[str, Field(min_length=1)] | None = None
-    key_file: Annotated[str, Field(min_length=1)] | None = None
-
-    @model_validator(mode="after")
-    def _managed_on_loopback(self) -> Self:
-        if self.managed and self.host not in _LOOPBACK_NAMES:
-            raise InputError(
-                "a managed broker has no passwords, so it listens on loopback only",
-                place="host",
-                remedy='Use "127.0.0.1", or set managed = false and run the broker yourself.',
-            )
-        return self
 
 
 class Gateway(Settings):

@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -14,12 +14,13 @@ from numpy.typing import NDArray
 from foreshock.clock import VirtualClock
 from foreshock.emulate.nodes import Nodes
 from foreshock.fleet.analog import FULL_SCALE_VOLTS, LOWEST_VOLTS
+from foreshock.fleet.brokers import open_brokers
 from foreshock.fleet.fleet import Fleet
 from foreshock.fleet.synthetic import synthetic_series
 from foreshock.gateway.store import GaugeEntry, open_store
 from foreshock.gateway.timeline import Timeline
 from foreshock.replay.gauge_outcome import GaugeOutcome
-from foreshock.replay.live import first_broker, in_real_time
+from foreshock.replay.live import in_real_time, running_with
 from foreshock.replay.lockstep import FEED_S
 from foreshock.replay.outcome import Outcome
 from foreshock.replay.progress import Progress
@@ -91,8 +92,8 @@ def run_gauges(
     def rows(first: int) -> _Volts:
         return volts.take(range(first, first + _ROWS_PER_FEED), axis=0, mode="wrap")
 
-    with _open(fleet, emulator, first_broker(fleet), readings, timeline, rows, progress) as rig:
-        progress.stage(f"Running, with the broker at {rig.broker.host}:{rig.broker.port}")
+    with _open(fleet, emulator, open_brokers(fleet), readings, timeline, rows, progress) as rig:
+        progress.stage(running_with(rig))
         max(rig.run(_WARM_UP_S))
         began = time.monotonic()
         with suppress(KeyboardInterrupt):
@@ -131,7 +132,7 @@ def warn_of_misfits(series: Series, fleet: Fleet) -> None:
 def _open(
     fleet: Fleet,
     emulator: Emulator,
-    broker: AbstractContextManager[Broker],
+    broker: AbstractContextManager[Broker | Sequence[Broker]],
     readings: Path,
     timeline: Timeline,
     rows: Callable[[int], _Volts],
