@@ -6,6 +6,7 @@ import tomllib
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 from foreshock.fleet import build, wire
 from foreshock.fleet.fleet import Fleet
@@ -28,9 +29,9 @@ def fleet() -> Fleet:
 def _settings() -> list[messages.Settings]:
     """With fixed keys, so that a failing input fails again, and at one place, so that they vote."""
     found = [build.settings_of(fleet(), name) for name in list(fleet().spec.nodes)[:_NODES]]
-    place = {"lat_e7": found[0].lat_e7, "lon_e7": found[0].lon_e7}
+    shared = replace(found[0], fleet_key=b"f" * 32, node_key=b"n" * 32)
     return [
-        replace(each, fleet_key=b"f" * 32, node_key=b"n" * 32, leaders=(leader.id,), **place)
+        replace(shared, id=each.id, leaders=(leader.id,))
         for each, leader in zip(found, found[1:] + found[:1], strict=True)
     ]
 
@@ -46,7 +47,7 @@ def fleet_source() -> str:
     )
 
 
-def _value(field: FieldType, rng: random.Random, inner: bytes) -> object:
+def _value(field: FieldType, rng: random.Random, inner: bytes) -> Any:
     if isinstance(field, RingId):
         return rng.choice([rng.randbytes(16), *(each.id for each in _settings())])
     if not isinstance(field, Array):
