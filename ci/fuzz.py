@@ -20,8 +20,17 @@ SHARES = {"mqtt": 0.25, "wire": 0.1, "settings": 0.15, "node": 0.5}
 """Of the time, by target."""
 
 _FLAGS = ("-g", "-O1", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all")
-# Tracing their every comparison costs much time, and teaches the fuzzer nothing.
-_UNGUIDED = ("trust/blake2s.c", "store/crc.c", "base/bytes.c", "generated/lstm.c")
+# Tracing comparisons finds magic values, but in these hot loops it would take most of the time.
+_UNTRACED = (
+    "agent/",
+    "base/",
+    "detector/",
+    "generated/lstm",
+    "mqtt/",
+    "store/crc",
+    "trust/blake2s",
+)
+_NO_TRACE = "-fno-sanitize-coverage=trace-cmp"
 
 
 def find_clang() -> str | None:
@@ -46,13 +55,12 @@ def build_targets(clang: str, pool: ThreadPoolExecutor) -> None:
         )
 
     def compile_unit(unit: str) -> None:
-        unguided = ["-fno-sanitize=fuzzer,fuzzer-no-link"] if unit in _UNGUIDED else []
-        run(*unguided, "-c", unit, "-o", f"{unit}.o")
+        run(*[_NO_TRACE] * unit.startswith(_UNTRACED), "-c", unit, "-o", f"{unit}.o")
 
     units = [name for name in core if name.endswith(".c")]
     objects = [f"{unit}.o" for unit in units]
     list(pool.map(compile_unit, units))
-    list(pool.map(lambda target: run(f"{target}.c", *objects, "-o", f"../{target}"), SHARES))
+    list(pool.map(lambda name: run(_NO_TRACE, f"{name}.c", *objects, "-o", f"../{name}"), SHARES))
 
 
 def fuzz(target: str, seconds: float, seed: int) -> bool:
@@ -65,6 +73,7 @@ def fuzz(target: str, seconds: float, seed: int) -> bool:
         "max_total_time": max(1, round(seconds)),
         "max_len": 2048,
         "timeout": 20,
+        "entropic": 0,  # its bookkeeping costs a tenth of the time
         "seed": seed,
         "artifact_prefix": f"{OUT}/{target}-",
     }
