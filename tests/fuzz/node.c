@@ -16,6 +16,7 @@ enum {
     SHAKE,
     UNPLUG,
     GNSS,
+    REBOOT,
     ACTIONS
 };
 
@@ -28,6 +29,7 @@ typedef struct {
     fs_node node;
     fs_mqtt_parser line; /* the broker's end */
     fs_stamp stamp;      /* the last that the node used */
+    uint32_t epoch;
     bool is_unplugged;
 } station;
 
@@ -169,6 +171,13 @@ static void on_gnss(fs_reader *data) {
     fs_node_gnss(node, utc_ms, lat_e7, lon_e7, world.now_ms);
 }
 
+static void boot(size_t index) {
+    station *own = &world.stations[index];
+    own->line = (fs_mqtt_parser){0};
+    REQUIRE(fs_node_init(&own->node, fuzz_settings[index], sizeof fuzz_settings[index],
+                         ++own->epoch, world.now_ms) == FS_OK);
+}
+
 static void act(fuzz_step what) {
     fs_reader *data = &what.data;
     if (what.action == TELL) {
@@ -181,6 +190,8 @@ static void act(fuzz_step what) {
         world.stations[fs_read_uint(data, 1) % FUZZ_NODES].is_unplugged ^= true;
     } else if (what.action == GNSS) {
         on_gnss(data);
+    } else if (what.action == REBOOT) {
+        boot((size_t)fs_read_uint(data, 1) % FUZZ_NODES);
     }
     /* Each byte of these two is a step. */
     while ((what.action == WAIT || what.action == SHAKE) && data->left > 0 &&
@@ -199,8 +210,7 @@ static void act(fuzz_step what) {
 static void settle(void) {
     world.now_ms = UINT32_MAX - 40000; /* the counter wraps soon after */
     for (unsigned i = 0; i < FUZZ_NODES; i++) {
-        REQUIRE(fs_node_init(&world.stations[i].node, fuzz_settings[i], sizeof fuzz_settings[i], 1,
-                             world.now_ms) == FS_OK);
+        boot(i);
     }
     while (world.steps < 1500) {
         shake(50);

@@ -95,7 +95,7 @@ def _mqtt_scripts() -> list[bytes]:
 
 
 def _node_scripts() -> list[bytes]:
-    tell, tamper, publish, wait, shake, unplug, gnss = range(7)
+    tell, tamper, publish, wait, shake, unplug, gnss, reboot = range(8)
     quake = (shake, b"\x50" * 60)
     fix = struct.pack(">iiqB", 425_000_000, 135_000_000, 1_700_000_000_000, 100)
     return [
@@ -104,6 +104,7 @@ def _node_scripts() -> list[bytes]:
         _script((shake, b"\x50" * 3), (tamper, b"\x20\x01"), quake),
         _script((unplug, b"\x01"), quake, (wait, b"\xff" * 20), (unplug, b"\x01")),
         _script((gnss, fix), (wait, b"\x31"), (gnss, fix[:-1]), quake),
+        *(_script((reboot, bytes([node])), (wait, b"\x05" * 40)) for node in (0, 1)),
         _script((publish, bytes(60))),
     ]
 
