@@ -130,7 +130,7 @@ static bool take_falling(const fs_turn *turn, const fs_id *sender, fs_cast *room
     const fs_tree *tree = fs_tree_find(multicast, &heard->topic);
     const bool sure = heard->life_ms != FS_MULTICAST_UNSURE;
     const bool seeking = tree != NULL && tree->state == FS_TREE_SEEKING && tree->subscribed;
-    if (!seeking && !fs_tree_has_parent(tree, sender)) {
+    if (tree == NULL || (!seeking && !fs_tree_has_parent(tree, sender))) {
         (void)fs_turn_part(turn, sender, FS_WIRE_UNSUBSCRIBE, &heard->topic);
         return false;
     }

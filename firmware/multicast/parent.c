@@ -113,7 +113,7 @@ fs_tree *fs_parent_accept(const fs_turn *turn, const fs_id *sender, const fs_id 
         tree->parent = *sender;
         turn->multicast->revision++;
     }
-    if (!fs_tree_has_parent(tree, sender)) {
+    if (tree == NULL || !fs_tree_has_parent(tree, sender)) {
         (void)fs_turn_part(turn, sender, FS_WIRE_UNSUBSCRIBE, topic);
         return NULL;
     }
@@ -130,7 +130,7 @@ fs_tree *fs_parent_accept(const fs_turn *turn, const fs_id *sender, const fs_id 
 void fs_parent_on_disown(const fs_turn *turn, const fs_id *sender) {
     const fs_id *topic = &turn->message->as.disown.topic;
     fs_tree *tree = fs_tree_find(turn->multicast, topic);
-    if (fs_tree_has_parent(tree, sender)) {
+    if (tree != NULL && fs_tree_has_parent(tree, sender)) {
         detach(turn, tree);
     }
 }

@@ -83,5 +83,5 @@ unsigned fs_multicast_children(const fs_multicast *multicast, const fs_id *topic
 }
 
 bool fs_tree_has_parent(const fs_tree *tree, const fs_id *node) {
-    return tree != NULL && tree->state == FS_TREE_ATTACHED && fs_id_equal(&tree->parent, node);
+    return tree->state == FS_TREE_ATTACHED && fs_id_equal(&tree->parent, node);
 }
