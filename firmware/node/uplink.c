@@ -71,11 +71,19 @@ fs_status fs_uplink_init(fs_uplink *uplink, const fs_wire_settings *settings, co
 RARE static void sign_in(fs_uplink *uplink) {
     uint8_t name[FS_ID_DIGITS];
     uint8_t secret[FS_PASSWORD_DIGITS];
+    uint8_t topic[MAX_TOPIC];
+    uint8_t sealed[FS_FRAME_HEADER_SIZE + FS_SEAL_SIZE];
+    fs_writer will = fs_writer_on(sealed, sizeof sealed);
     fs_writer user = fs_writer_on(name, sizeof name);
     fs_writer password = fs_writer_on(secret, sizeof secret);
     fs_id_write_hex(&user, &uplink->settings->id, FS_ID_DIGITS);
     fs_channel_write_secret(&uplink->channel, FS_SECRET_PASSWORD, FS_PASSWORD_DIGITS, &password);
-    const fs_mqtt_login login = {.user = written(&user), .password = written(&password)};
+    const fs_message gone = {.kind = FS_WIRE_GONE, .sender = uplink->settings->id};
+    fs_channel_seal(&uplink->channel, &gateway, &gone, utc_ms(uplink), &will);
+    const fs_mqtt_login login = {.user = written(&user),
+                                 .password = written(&password),
+                                 .will_topic = topic_of_report(uplink, gone.kind, topic),
+                                 .will = written(&will)};
     if (fs_mqtt_sign_in(&uplink->mqtt, &login) != FS_OK) {
         uplink->dropped++;
     }

@@ -1,5 +1,7 @@
 """One node against Mosquitto."""
 
+import time
+
 import numpy as np
 import pytest
 
@@ -134,3 +136,15 @@ def test_a_replayed_or_forged_time_is_counted_and_does_not_move_the_clock(networ
     network.run(16)
     assert (network.health()[0].stale, network.health()[0].forged) == (1, 1)
     assert network.pick_times_s() == pytest.approx([15], abs=0.03)
+
+
+def test_the_broker_publishes_an_authentic_will(network):
+    network.run(1)
+    wills = network.client.subscribe([network.topics.reports_of(network.ids[0]) + "gone"], qos=0)
+    network.client.sync()
+    network.bridge.cut(0, 0)
+    deadline = time.monotonic() + 60
+    while not wills.inbox and time.monotonic() < deadline:
+        network.client.sync()
+    will = network.sealer.open(wills.inbox.popleft().payload)
+    assert (will.sender, will.message) == (network.ids[0], messages.Gone())

@@ -85,7 +85,7 @@ Create Node
 
 Should Send Connect
     [Documentation]    CONNECT, its length, "MQTT" and protocol level 4, as the very first bytes.
-    Wait For Bytes On Uart    \\x10.\\x00\\x04MQTT\\x04
+    Wait For Bytes On Uart    \\x10.{1,2}\\x00\\x04MQTT\\x04
     ...    treatAsRegex=true    matchStart=true    pauseEmulation=true    timeout=2
 
 Register Should Hold
