@@ -31,7 +31,7 @@ def test_a_shake_gives_a_pick_in_utc_and_then_its_peaks(boot_ms):
         network.nodes.feed(0, shaking(30, 10))
         network.run(30)
     [(_, pick)] = network.of_kind(messages.Pick)
-    assert abs(pick.time_ms - EPOCH_MS - 10_000) <= pick.clock_error_ms + 8 < 40
+    assert abs(pick.time_ms - EPOCH_MS - 10_000) <= pick.clock_error_ms < 40
     assert (pick.lat_e7, pick.lon_e7) == (423_500_000, 134_000_000)
     reports = [report for _, report in network.of_kind(messages.Shaking)]
     assert {report.pick_time_ms for report in reports} == {pick.time_ms}
