@@ -9,6 +9,7 @@ from enum import IntEnum
 from functools import partial
 
 from foreshock.fleet import wire
+from foreshock.fleet.brokers import connect
 from foreshock.fleet.fleet import Fleet
 from foreshock.fleet.keys import keyring_of, keys_of
 from foreshock.fleet.wire import messages
@@ -181,9 +182,5 @@ class Commander:
 
 @contextmanager
 def open_commander(fleet: Fleet, patience_s: float = PATIENCE_S) -> Iterator[Commander]:
-    broker, login = fleet.spec.brokers[0], keys_of(fleet).gateway_login(fleet.spec.name)
-    client_id = f"command-{secrets.token_hex(7)}"
-    with MqttConnection(
-        broker.host, broker.port, client_id, sign_in=lambda client: client.username_pw_set(*login)
-    ) as connection:
+    with connect(fleet, "command") as connection:
         yield Commander(fleet, connection, patience_s)
