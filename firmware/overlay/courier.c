@@ -58,13 +58,37 @@ static void deliver(fs_overlay *overlay, const fs_wire_route *route) {
     }
 }
 
+static fs_peer *peer_ending_in(fs_routes *routes, uint32_t word) {
+    for (unsigned i = 0; word != 0 && i < routes->count; i++) {
+        if (routes->peers[i].id.word[3] == word) {
+            return &routes->peers[i];
+        }
+    }
+    return NULL;
+}
+
+/* Naming the silent owner spares the next node from waiting for it all over again. */
+static uint32_t passed_over(const fs_routes *routes, const fs_id *key, const fs_id *next) {
+    const fs_id *nearest = next;
+    for (const fs_peer *peer = routes->peers; peer < routes->peers + routes->count; peer++) {
+        if (peer->doubt >= FS_SILENT && fs_id_nearer(key, &peer->id, nearest)) {
+            nearest = &peer->id;
+        }
+    }
+    return nearest == next ? 0 : nearest->word[3];
+}
+
 /* `held` is NULL if no copy is kept. */
 static bool send_on(fs_overlay *overlay, fs_message *message, fs_held_route *held) {
     fs_wire_route *route = &message->as.route;
     fs_hop_rule rule;
     const fs_peer *next = fs_routes_choose(&overlay->routes, &route->key, NULL, &rule);
     const unsigned hop = route->hops++;
-    if (next == NULL || hop >= FS_MAX_HOPS || !fs_overlay_send(overlay, &next->id, message)) {
+    if (next == NULL || hop >= FS_MAX_HOPS) {
+        return false;
+    }
+    route->passed = passed_over(&overlay->routes, &route->key, &next->id);
+    if (!fs_overlay_send(overlay, &next->id, message)) {
         return false;
     }
     if (held == NULL || held->sent_to == 0) {
@@ -110,6 +134,7 @@ void fs_courier_on_route(fs_overlay *overlay, fs_message *message, uint32_t now_
         (void)fs_overlay_send(overlay, &sender, message);
         message->kind = FS_WIRE_ROUTE;
     }
+    fs_probing_doubt(&overlay->routes, peer_ending_in(&overlay->routes, route->passed), FS_SILENT);
     /* With another count of hops it is no repeat: it has been sent back round a dead node. */
     if (serial == 0 || owns(overlay, &route->key) ||
         !is_repeat(&overlay->courier, serial + route->hops + 1U)) {
@@ -151,16 +176,7 @@ void fs_overlay_route_surely(fs_overlay *overlay, const fs_id *key, const fs_mes
     start(overlay, key, inner, serial == 0 ? 1 : serial, now_ms);
 }
 
-static void suspect_last_hop(fs_overlay *overlay, const fs_held_route *held, uint32_t now_ms) {
-    for (unsigned i = 0; i < overlay->routes.count; i++) {
-        const fs_id *id = &overlay->routes.peers[i].id;
-        if (id->word[3] == held->sent_to) {
-            fs_overlay_suspect(overlay, id, now_ms);
-        }
-    }
-}
-
-static void retry(fs_overlay *overlay, unsigned index, fs_message *scratch, uint32_t now_ms) {
+static void retry(fs_overlay *overlay, unsigned index, fs_message *scratch) {
     fs_courier *courier = &overlay->courier;
     fs_held_route *held = &courier->held[index];
     fs_wire_route *route = &scratch->as.route;
@@ -170,7 +186,7 @@ static void retry(fs_overlay *overlay, unsigned index, fs_message *scratch, uint
     route->key = held->key;
     route->frame_count = held->size;
     copy(route->frame, frame_of(courier, index), held->size);
-    suspect_last_hop(overlay, held, now_ms);
+    fs_probing_doubt(&overlay->routes, peer_ending_in(&overlay->routes, held->sent_to), FS_AVOIDED);
     if (owns(overlay, &held->key)) {
         release(courier, index);
         deliver(overlay, route);
@@ -190,7 +206,7 @@ void fs_courier_tick(fs_overlay *overlay, fs_message *scratch, unsigned waited, 
             overlay->dropped++;
             release(courier, i);
         } else if (held->wait == 0 && overlay->state >= FS_RING_READY) {
-            retry(overlay, i, scratch, now_ms);
+            retry(overlay, i, scratch);
         }
     }
 }

@@ -1,9 +1,10 @@
 #include "overlay/parts.h"
 
 #define JOIN_ATTEMPTS 3
-#define JOIN_RETRY_MS 600U /* doubles with each attempt */
-#define BUSY_RETRY_MS 300U
+#define JOIN_RETRY_MS 1000U /* doubles with each attempt */
+#define BUSY_RETRY_MS 600U
 #define ADMISSION_MS 1000U /* the longest that one joiner keeps others waiting */
+#define SURVEYS_AFTER_JOIN 1U
 #define BEACON_WAIT_MS 1000U
 #define BEACON_EVERY_MS 20000U
 
@@ -31,7 +32,7 @@ static void become_ready(fs_overlay *overlay, uint32_t now_ms) {
     overlay->watch_ms = now_ms + BEACON_WAIT_MS;
     overlay->routes.revision++;
     fs_upkeep_leaves_changed(overlay, now_ms);
-    fs_upkeep_survey(overlay, now_ms);
+    fs_upkeep_survey(overlay, SURVEYS_AFTER_JOIN, now_ms);
 }
 
 void fs_overlay_join(fs_overlay *overlay, uint32_t now_ms) {
@@ -77,6 +78,24 @@ static const fs_id *anticlockwise_neighbour(const fs_routes *routes) {
     return routes->count == 0 ? &routes->self : &routes->peers[routes->count - 1].id;
 }
 
+/* One at random, or a fleet that is switched on would swamp the sender's line. */
+static void take_a_way_in(fs_overlay *overlay, const fs_message *message, uint32_t now_ms) {
+    const fs_wire_beacon *beacon = &message->as.beacon;
+    const unsigned choice = fs_random(&overlay->random) % (beacon->ids_count + 1U);
+    fs_id contact =
+        choice < beacon->ids_count ? fs_id_list_at(beacon->ids, choice) : message->sender;
+    if (fs_id_equal(&contact, &overlay->routes.self)) {
+        contact = message->sender;
+    }
+    if (overlay->state == FS_RING_READY || !overlay->has_contact) {
+        const uint32_t spread_ms = beacon->ids_count < FS_LEAF_SIDE ? BEACON_WAIT_MS : 1;
+        start_joining(overlay, now_ms + fs_random(&overlay->random) % spread_ms);
+    }
+    overlay->contact = contact;
+    overlay->has_contact = true;
+    overlay->join_attempts = 0;
+}
+
 /* A beacon from someone new may be another ring's. Its sender's neighbours-to-be greet it, and the
  * first node of each sixteenth of our ring looks itself up there, so that the rings knit together
  * from many places at once. */
@@ -88,17 +107,17 @@ void fs_joining_on_beacon(fs_overlay *overlay, fs_message *message, uint32_t now
     if (overlay->state == FS_RING_LEFT) {
         return;
     }
-    if (overlay->state == FS_RING_READY ? routes->count == 0 : !overlay->has_contact) {
-        fs_overlay_introduce(overlay, &sender, now_ms);
+    /* Of two lone nodes whose beacons cross, one has to stay to admit the other. */
+    const bool yields = routes->count == 0 && fs_id_less(&sender, &routes->self);
+    if (overlay->state != FS_RING_READY || yields) {
+        take_a_way_in(overlay, message, now_ms);
+        return;
     }
     overlay->contact = sender;
     overlay->has_contact = true;
-    overlay->join_attempts = 0;
-    if (overlay->state != FS_RING_READY) {
-        return;
-    }
     fs_probing_hear_of(routes, (fs_id_list){.array = &sender}, 1, false);
-    if (is_new && fs_routes_row_of(routes, anticlockwise_neighbour(routes)) == 0) {
+    if (is_new &&
+        (routes->count == 0 || fs_routes_row_of(routes, anticlockwise_neighbour(routes)) == 0)) {
         (void)send_join(overlay, message);
     }
 }
@@ -188,6 +207,24 @@ static bool awaits_a_neighbour(const fs_routes *routes) {
     return false;
 }
 
+/* Not inlined, to keep the list off the stack of every tick. */
+__attribute__((noinline)) static void send_beacon(fs_overlay *overlay, fs_message *scratch,
+                                                  uint32_t now_ms) {
+    const fs_routes *routes = &overlay->routes;
+    const uint8_t count = fs_routes_leaf_count(routes);
+    fs_id ids[FS_LEAF_SET];
+    const unsigned first = fs_random(&overlay->random) % (routes->count - count + 1U);
+    for (unsigned i = 0; i < count; i++) {
+        ids[i] = routes->peers[first + i].id;
+    }
+    scratch->kind = FS_WIRE_BEACON;
+    scratch->as.beacon = (fs_wire_beacon){.ids_count = count, .ids.array = ids};
+    if (fs_overlay_send(overlay, NULL, scratch)) {
+        overlay->beacon_ids = count;
+        overlay->beacon_ms = now_ms + fs_jittered(&overlay->random, BEACON_EVERY_MS);
+    }
+}
+
 void fs_joining_tick(fs_overlay *overlay, fs_message *scratch, uint32_t now_ms) {
     const fs_routes *routes = &overlay->routes;
     if (overlay->state == FS_RING_JOINING && fs_overlay_due(overlay, overlay->join_ms, now_ms)) {
@@ -203,9 +240,8 @@ void fs_joining_tick(fs_overlay *overlay, fs_message *scratch, uint32_t now_ms) 
         overlay->admitted = 0;
     }
     const bool is_lowest = !fs_id_less(anticlockwise_neighbour(routes), &routes->self);
-    scratch->kind = FS_WIRE_BEACON;
-    if (is_lowest && fs_overlay_due(overlay, overlay->beacon_ms, now_ms) &&
-        fs_overlay_send(overlay, NULL, scratch)) {
-        overlay->beacon_ms = now_ms + fs_jittered(&overlay->random, BEACON_EVERY_MS);
+    const bool has_outgrown_beacon = fs_routes_leaf_count(routes) > 2U * overlay->beacon_ids;
+    if (is_lowest && (has_outgrown_beacon || fs_overlay_due(overlay, overlay->beacon_ms, now_ms))) {
+        send_beacon(overlay, scratch, now_ms);
     }
 }

@@ -1,5 +1,6 @@
 #include "overlay/parts.h"
 
+#define SURVEYS_AFTER_MOVE 8U /* each leads a step from the old place towards the new */
 #define LONGEST_SLEEP_MS 60000U
 
 void fs_overlay_init(fs_overlay *overlay, const fs_wire_settings *settings, fs_overlay_port port) {
@@ -37,7 +38,7 @@ void fs_overlay_move(fs_overlay *overlay, int32_t lat_e7, int32_t lon_e7, uint32
     for (unsigned i = 0; i < overlay->routes.count; i++) {
         fs_probing_ask(&overlay->routes.peers[i], FS_ASK_NOTHING);
     }
-    fs_upkeep_survey(overlay, now_ms);
+    fs_upkeep_survey(overlay, SURVEYS_AFTER_MOVE, now_ms);
     overlay->wake_ms = now_ms;
 }
 
@@ -67,6 +68,7 @@ static void send_a_notice(fs_overlay *overlay, fs_message *scratch, uint32_t now
             return;
         }
     }
+    overlay->is_telling = false;
 }
 
 /* Outside a ring we answer no probe, so that no one routes through us. */

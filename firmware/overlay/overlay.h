@@ -63,8 +63,10 @@ typedef struct {
     uint8_t quick_heartbeats;
     uint8_t surveys_left;
     uint8_t sweep_at;
-    uint8_t rest; /* until the next probe that isn't urgent, in FS_WAIT_UNIT_MS */
+    uint8_t beacon_ids; /* how many peers our last beacon named */
+    uint8_t rest;       /* until the next probe that isn't urgent, in FS_WAIT_UNIT_MS */
     bool has_contact;
+    bool is_telling;  /* some peer is owed a notice */
     uint16_t dropped; /* routes that ran out of hops, time or room */
     /* The hops that we chose, by their number along the route and by rule. The last row takes all
      * later ones. */

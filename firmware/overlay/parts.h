@@ -26,6 +26,8 @@ void fs_joining_tick(fs_overlay *overlay, fs_message *scratch, uint32_t now_ms);
 /* probing.c: meeting nodes, measuring them, and finding them dead */
 /* Has the peer probed soon. NULL is ignored. */
 void fs_probing_ask(fs_peer *peer, unsigned ask);
+/* Raises the doubt in a peer to at least that, and has it probed at once. NULL is ignored. */
+void fs_probing_doubt(fs_routes *routes, fs_peer *peer, unsigned doubt);
 /* A message has gone to the peer unacknowledged: has it probed, unless it was heard lately. */
 void fs_probing_check(fs_peer *peer);
 /* Takes as strangers the nodes that would fill a gap, and with `are_rivals` the others too. */
@@ -42,8 +44,8 @@ void fs_probing_tick(fs_overlay *overlay, fs_message *scratch, unsigned waited, 
 /* upkeep.c: deciding whom to probe, so that the leaf set and the table stay right */
 void fs_upkeep_leaves_changed(fs_overlay *overlay, uint32_t now_ms);
 void fs_upkeep_compare_row(fs_overlay *overlay, unsigned row);
-/* Looks for nearer peers over the next seconds. */
-void fs_upkeep_survey(fs_overlay *overlay, uint32_t now_ms);
+/* Looks for nearer peers over the next seconds, asking for each row so many times. */
+void fs_upkeep_survey(fs_overlay *overlay, unsigned rounds, uint32_t now_ms);
 /* Removes a dead or departed peer, and starts the repair. */
 void fs_upkeep_bury(fs_overlay *overlay, fs_peer *peer, uint32_t now_ms);
 void fs_upkeep_on_heartbeat(fs_overlay *overlay, const fs_message *message, uint32_t now_ms);

@@ -51,13 +51,16 @@ static bool is_stranger(const fs_routes *routes, const fs_peer *peer) {
     return peer >= routes->peers + routes->count;
 }
 
-void fs_overlay_suspect(fs_overlay *overlay, const fs_id *id, uint32_t now_ms) {
-    fs_peer *peer = fs_routes_find(&overlay->routes, id);
-    if (peer != NULL && !is_stranger(&overlay->routes, peer) && peer->doubt < FS_AVOIDED) {
-        set_doubt(&overlay->routes, peer, FS_AVOIDED);
+void fs_probing_doubt(fs_routes *routes, fs_peer *peer, unsigned doubt) {
+    if (peer != NULL && !is_stranger(routes, peer) && peer->doubt < doubt) {
+        set_doubt(routes, peer, doubt);
         peer->wait = 0;
-        fs_overlay_wake_by(overlay, now_ms);
     }
+}
+
+void fs_overlay_suspect(fs_overlay *overlay, const fs_id *id, uint32_t now_ms) {
+    fs_probing_doubt(&overlay->routes, fs_routes_find(&overlay->routes, id), FS_AVOIDED);
+    fs_overlay_wake_by(overlay, now_ms);
 }
 
 void fs_overlay_heard(fs_overlay *overlay, const fs_id *id, uint32_t now_ms) {
@@ -235,6 +238,19 @@ void fs_probing_on_reply(fs_overlay *overlay, const fs_message *message, uint32_
     fs_probing_hear_of(routes, answer->ids, answer->ids_count, answer->ask == FS_ASK_ROW);
 }
 
+static bool is_suspect(const fs_peer *peer) {
+    return peer->doubt >= FS_AVOIDED && peer->doubt < FS_SILENT;
+}
+
+/* Quick while messages may be waiting on a suspect, then patient before giving it up. */
+static unsigned gap_after_probe(const fs_peer *peer) {
+    const unsigned wait = fs_probing_wait(peer);
+    if (is_suspect(peer)) {
+        return (wait + 1) / 2;
+    }
+    return peer->doubt >= FS_SILENT ? 4 * wait : wait;
+}
+
 static void send_probe(fs_overlay *overlay, fs_peer *peer, fs_message *scratch, uint32_t now_ms) {
     fs_routes *routes = &overlay->routes;
     const unsigned rank = fs_routes_rank(routes, &peer->id);
@@ -248,15 +264,11 @@ static void send_probe(fs_overlay *overlay, fs_peer *peer, fs_message *scratch, 
                         .ask = is_new_neighbour ? FS_ASK_LEAVES : (uint8_t)peer->ask,
                         .columns = fs_routes_columns(routes, fs_routes_row_of(routes, &peer->id))};
     if (fs_overlay_send(overlay, &peer->id, scratch)) {
-        const unsigned wait = fs_probing_wait(peer) * (peer->doubt >= FS_SILENT ? 4U : 1U);
+        const unsigned wait = gap_after_probe(peer);
         peer->wait = (wait < LONGEST_WAIT ? wait : LONGEST_WAIT) & LONGEST_WAIT;
         overlay->rest = REST;
         set_doubt(routes, peer, peer->doubt + 1U);
     }
-}
-
-static bool is_suspect(const fs_peer *peer) {
-    return peer->doubt >= FS_AVOIDED && peer->doubt < FS_SILENT;
 }
 
 /* Suspects come first, since messages may be waiting on them; then the nearest on the ring. */
@@ -289,7 +301,9 @@ void fs_probing_tick(fs_overlay *overlay, fs_message *scratch, unsigned waited, 
     if (is_stranger(routes, next) && next->doubt == STRANGER_DOUBT) {
         fs_routes_remove(routes, next);
     } else if (next->doubt == FS_DEAD) {
-        fs_upkeep_bury(overlay, next, now_ms);
+        if (!overlay->is_telling) { /* else its obituary would displace the last one */
+            fs_upkeep_bury(overlay, next, now_ms);
+        }
     } else {
         send_probe(overlay, next, scratch, now_ms);
     }

@@ -66,8 +66,7 @@ unsigned fs_routes_row_of(const fs_routes *routes, const fs_id *id) {
     return fs_id_shared_digits(&routes->self, id);
 }
 
-/* Round trips within an eighth and 8 ms of each other are a tie, which distance breaks. */
-static bool is_better(const fs_routes *routes, const fs_peer *peer, const fs_peer *than) {
+bool fs_routes_is_better(const fs_routes *routes, const fs_peer *peer, const fs_peer *than) {
     if ((peer->doubt >= FS_SILENT) != (than->doubt >= FS_SILENT)) {
         return than->doubt >= FS_SILENT;
     }
@@ -86,7 +85,7 @@ const fs_peer *fs_routes_cell(const fs_routes *routes, unsigned row, unsigned co
     const fs_peer *best = NULL;
     for (const fs_peer *peer = routes->peers; peer < routes->peers + routes->count; peer++) {
         if (fs_id_digit(&peer->id, row) == column && fs_routes_row_of(routes, &peer->id) == row &&
-            (best == NULL || is_better(routes, peer, best))) {
+            (best == NULL || fs_routes_is_better(routes, peer, best))) {
             best = peer;
         }
     }
@@ -145,7 +144,8 @@ static bool is_full(const fs_routes *routes) {
 fs_peer *fs_routes_add(fs_routes *routes, const fs_peer *peer) {
     if (!fs_routes_covers(routes, &peer->id)) {
         const fs_peer *holder = cell_of(routes, &peer->id);
-        if (holder == NULL ? routes->count == FS_MAX_PEERS : !is_better(routes, peer, holder)) {
+        if (holder == NULL ? routes->count == FS_MAX_PEERS
+                           : !fs_routes_is_better(routes, peer, holder)) {
             return NULL;
         }
     }

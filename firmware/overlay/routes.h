@@ -81,6 +81,8 @@ const fs_id *fs_routes_leaf(const fs_routes *routes, unsigned leaf);
 uint32_t fs_routes_digest(const fs_routes *routes, bool with_clockwise_neighbour);
 
 unsigned fs_routes_row_of(const fs_routes *routes, const fs_id *id);
+/* Round trips within an eighth and 8 ms of each other are a tie, which distance breaks. */
+bool fs_routes_is_better(const fs_routes *routes, const fs_peer *peer, const fs_peer *than);
 /* The best peer in a cell of the table, or NULL. */
 const fs_peer *fs_routes_cell(const fs_routes *routes, unsigned row, unsigned column);
 /* A bit for each column of the row that has a peer, or is our own. */

@@ -6,7 +6,6 @@
 #define QUICK_HEARTBEAT_MS 3000U
 #define QUICK_HEARTBEATS 2
 #define SURVEYED_ROWS 3U
-#define SURVEYS (2 * SURVEYED_ROWS)
 #define QUICK_SURVEY_MS 1000U
 #define SWEEP_MS 60000U
 #define CHECKS_PER_DEATH                                                                           \
@@ -39,8 +38,8 @@ void fs_upkeep_compare_row(fs_overlay *overlay, unsigned row) {
     }
 }
 
-void fs_upkeep_survey(fs_overlay *overlay, uint32_t now_ms) {
-    overlay->surveys_left = SURVEYS;
+void fs_upkeep_survey(fs_overlay *overlay, unsigned rounds, uint32_t now_ms) {
+    overlay->surveys_left = (uint8_t)(rounds * SURVEYED_ROWS);
     overlay->survey_ms = now_ms + QUICK_SURVEY_MS;
 }
 
@@ -49,7 +48,7 @@ static void survey_row(fs_routes *routes, unsigned row) {
     fs_peer *nearest = NULL;
     for (fs_peer *peer = routes->peers; peer < routes->peers + routes->count; peer++) {
         if (peer->round_trip != 0 && fs_routes_row_of(routes, &peer->id) == row &&
-            (nearest == NULL || peer->round_trip < nearest->round_trip)) {
+            (nearest == NULL || fs_routes_is_better(routes, peer, nearest))) {
             nearest = peer;
         }
     }
@@ -77,8 +76,11 @@ static void replace_leaf(fs_overlay *overlay, const fs_id *gone, unsigned index)
     if (index != 0 && index != routes->count) {
         return;
     }
-    /* It was our neighbour: tell the other leaves, and see whether the next one lives. */
-    fs_probing_ask(&routes->peers[index == 0 ? 0 : last], FS_ASK_NOTHING);
+    /* It was our neighbour: tell the other leaves, and see whether those behind it live. */
+    for (unsigned i = 0; i <= depth; i++) {
+        fs_probing_ask(&routes->peers[index == 0 ? i : last - i], FS_ASK_NOTHING);
+    }
+    overlay->is_telling = true;
     overlay->gone = *gone;
     for (unsigned i = 0; i < routes->count; i++) {
         routes->peers[i].is_owed_notice = fs_routes_is_leaf(routes, i);

@@ -26,7 +26,7 @@ def assert_keys_reach_their_owners(network, count=100):
     for number, key in enumerate(keys):
         frame = wire.encode(wire.GATEWAY_ID, messages.ZonePick(number, key, 0))
         entry = int(rng.integers(len(network.ids)))
-        network.tell(entry, messages.Route(0, 0, key, frame))
+        network.tell(entry, messages.Route(0, 0, 0, key, frame))
         network.run(0.04)
     network.run(1)
     arrived = sorted((each.zone, node) for node, each in network.of_kind(messages.ZonePick))

@@ -11,7 +11,9 @@ Ids = Annotated[tuple[bytes, ...], Array(RingId(), 16, borrowed=True)]
 
 @dataclass(frozen=True)
 class Beacon(Message, kind=32):
-    """The sender offers itself as the way into the ring."""
+    """The sender offers itself, and some of its peers, as ways into the ring."""
+
+    ids: Ids
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class Route(Message, kind=35):
 
     serial: U32
     hops: U8
+    # The last four bytes of a node nearer to the key, which the sender found silent; or 0.
+    passed: U32
     key: Id
     frame: Carried
 
