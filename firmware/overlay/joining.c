@@ -116,6 +116,9 @@ void fs_joining_on_beacon(fs_overlay *overlay, fs_message *message, uint32_t now
     overlay->contact = sender;
     overlay->has_contact = true;
     fs_probing_hear_of(routes, (fs_id_list){.array = &sender}, 1, false);
+    if (message->as.beacon.ids_count == 0 && fs_routes_covers(routes, &sender)) {
+        fs_probing_ask(fs_routes_find(routes, &sender), FS_SWAP_LEAVES); /* it may have rebooted */
+    }
     if (is_new &&
         (routes->count == 0 || fs_routes_row_of(routes, anticlockwise_neighbour(routes)) == 0)) {
         (void)send_join(overlay, message);

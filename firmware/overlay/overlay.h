@@ -10,7 +10,7 @@
 #define FS_COUNTED_HOPS 6U
 #define FS_HELD_ROUTES 5U
 #define FS_HELD_BYTES 240U
-#define FS_RECENT_ROUTES 8U
+#define FS_RECENT_ROUTES 6U
 
 /* How the overlay reaches other nodes, and hands frames to its own. */
 typedef struct {
@@ -40,10 +40,12 @@ typedef struct {
 
 typedef struct {
     fs_held_route held[FS_HELD_ROUTES];
-    uint32_t recent[FS_RECENT_ROUTES]; /* marks of the routes that we have taken */
-    uint8_t frames[FS_HELD_BYTES];     /* of `held`, end to end */
+    /* The latest first. They are apart, so that passing traffic can't cause a second delivery. */
+    uint32_t delivered[FS_RECENT_ROUTES];
+    uint32_t forwarded[FS_RECENT_ROUTES];
+    uint8_t frames[FS_HELD_BYTES]; /* of `held`, end to end */
     uint8_t held_count;
-    uint8_t next_recent;
+
 } fs_courier;
 
 typedef struct {
