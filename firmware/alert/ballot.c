@@ -5,8 +5,6 @@
 
 /* Repeats reach an owner that has only just become one. They come 1, 2 and 4 s apart. */
 #define REPEATS 3U
-#define FIRST_REPEAT_MS 1000U
-#define LEAST_GAP_MS 150U
 #define STALE_AFTER_MS 10000U
 
 void fs_ballot_open(fs_ballot *ballot, uint32_t at_ms) {
@@ -51,10 +49,9 @@ bool fs_ballot_begin_round(fs_ballot *ballot, uint8_t threshold, uint32_t now_ms
     if (is_faint && fs_ballot_age_ms(ballot, now_ms) < FS_FAINT_WAIT_MS) {
         return false;
     }
-    const uint32_t gap_ms = fs_intensity_passes(ballot->voted, ballot->intensity, threshold)
-                                ? LEAST_GAP_MS
-                                : FIRST_REPEAT_MS << (REPEATS - ballot->rounds_left);
-    if (ballot->voted > 0 && now_ms - ballot->voted_ms < gap_ms) {
+    ballot->is_urgent = fs_intensity_passes(ballot->voted, ballot->intensity, threshold);
+    const uint32_t gap_ms = FS_UPDATE_GAP_MS << (REPEATS - ballot->rounds_left);
+    if (!ballot->is_urgent && ballot->voted > 0 && now_ms - ballot->voted_ms < gap_ms) {
         return false;
     }
     if (is_faint) {

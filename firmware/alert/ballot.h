@@ -13,6 +13,7 @@ typedef struct {
     uint8_t intensity;
     uint8_t voted;       /* the intensity at the last round; 0 before the first */
     uint8_t rounds_left; /* unless the intensity grows */
+    bool is_urgent;      /* the round that has begun */
 } fs_ballot;
 
 void fs_ballot_open(fs_ballot *ballot, uint32_t at_ms);
@@ -22,7 +23,7 @@ void fs_ballot_feel(fs_ballot *ballot, uint32_t vertical_ug, uint32_t horizontal
 uint16_t fs_ballot_age_ms(const fs_ballot *ballot, uint32_t now_ms);
 /* Whether it is too late to vote, as after an outage. */
 bool fs_ballot_is_stale(const fs_ballot *ballot, uint32_t now_ms);
-/* If this returns true, vote now. Passing `threshold` is as urgent as passing a whole degree. */
+/* If this returns true, vote now. */
 bool fs_ballot_begin_round(fs_ballot *ballot, uint8_t threshold, uint32_t now_ms);
 
 #endif

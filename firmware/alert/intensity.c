@@ -34,7 +34,7 @@ uint8_t fs_intensity_of(uint32_t horizontal_ug) {
 }
 
 bool fs_intensity_passes(uint8_t before, uint8_t after, uint8_t threshold) {
-    return after / FS_INTENSITY_STEP > before / FS_INTENSITY_STEP ||
+    return (before < FS_INTENSITY_WEAK && FS_INTENSITY_WEAK <= after) ||
            (before < threshold && threshold <= after);
 }
 

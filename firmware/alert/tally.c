@@ -6,7 +6,6 @@
 /* For the time that votes take to arrive, for late picks, and for rounded places. */
 #define SLACK_MS 1000U
 #define VOTE_LASTS_MS 60000U
-#define SMALL_RISE_GAP_MS 500U
 
 typedef uint32_t vote_set; /* a bit for each place in `votes` */
 
@@ -100,21 +99,13 @@ static vote_set grown_since(const fs_tally *tally, uint32_t since_ms) {
     return grown;
 }
 
-/* A step up is told at once. A smaller rise matters only to a subscriber with a threshold of its
- * own between the steps, and must not crowd the line. */
-static bool is_worth_telling(const fs_verdict *verdict, uint8_t intensity,
-                             const fs_wire_settings *settings, uint32_t now_ms) {
-    return fs_intensity_passes(verdict->intensity, intensity, settings->alert_intensity) ||
-           (intensity > verdict->intensity && now_ms - verdict->decided_ms >= SMALL_RISE_GAP_MS);
-}
-
 /* A verdict is replaced by a stronger one or, after a rest, by one on newer shaking alone. */
 static void decide(fs_tally *tally, unsigned index, unsigned voter,
                    const fs_wire_settings *settings, uint32_t now_ms) {
     fs_verdict *verdict = &tally->verdicts[index];
     vote_set voters = voters_of(tally, index);
     uint8_t intensity = agreed_intensity(tally, voter, voters, settings->alert_stations);
-    if (!is_worth_telling(verdict, intensity, settings, now_ms)) {
+    if (intensity <= verdict->intensity) {
         voters &= grown_since(tally, verdict->decided_ms);
         if (now_ms - verdict->decided_ms < fs_verdict_rest_ms(settings) ||
             (voters >> voter & 1U) == 0) {
@@ -122,11 +113,19 @@ static void decide(fs_tally *tally, unsigned index, unsigned voter,
         }
         intensity = agreed_intensity(tally, voter, voters, settings->alert_stations);
     }
-    if (intensity > 0) {
-        verdict->intensity = intensity;
-        verdict->decided_ms = now_ms;
-        verdict->owed = verdict->sides;
+    if (intensity == 0) {
+        return;
     }
+    if (fs_intensity_passes(verdict->intensity, intensity, settings->alert_intensity)) {
+        verdict->is_urgent = true;
+    } else if (verdict->owed == 0) {
+        verdict->is_urgent = false;
+    }
+    if (verdict->owed == 0) {
+        verdict->decided_ms = now_ms;
+    }
+    verdict->intensity = intensity;
+    verdict->owed = verdict->sides;
 }
 
 static unsigned strength_of_zone(const fs_tally *tally, unsigned verdict) {

@@ -19,11 +19,12 @@ typedef struct {
 } fs_vote;
 
 typedef struct {
-    uint32_t decided_ms;
+    uint32_t decided_ms; /* a rise that comes while it is still owed keeps this time */
     uint16_t zone;
     uint8_t intensity; /* 0 while nothing is confirmed */
     uint8_t sides : 2; /* a bit for each of the zone's keys that votes came by */
     uint8_t owed : 2;  /* and for each whose tree has yet to hear of this verdict */
+    bool is_urgent : 1;
 } fs_verdict;
 
 /* Starts zeroed. */

@@ -7,7 +7,10 @@
 
 #define TIDY_EVERY_MS 1000U
 #define MS_PER_S 1000
-#define ROOM_TO_VOTE (FS_OUTBOX_SIZE * 3 / 4) /* more than a tree needs, so alerts go first */
+/* A tree needs two thirds of the outbox free: urgent votes go before its frames, others after. */
+#define ROOM_FOR_URGENT_VOTE (FS_OUTBOX_SIZE / 2)
+#define ROOM_FOR_VOTE (FS_OUTBOX_SIZE * 7 / 8)
+#define LEAST_RISE 5
 
 static int64_t utc_or_zero(const fs_node *node, uint32_t local_ms) {
     return node->clock.is_set ? fs_clock_utc(&node->clock, local_ms) : 0;
@@ -75,14 +78,16 @@ void fs_alerting_move(fs_node *node, uint32_t now_ms) {
 void fs_alerting_pick(fs_node *node, uint32_t at_ms) {
     fs_alerting *alerting = &node->alerting;
     fs_ballot_open(&alerting->ballot, at_ms);
-    const bool is_in_zones = alerting->zones.ids[0] != FS_NO_ZONE;
-    alerting->unreported = is_in_zones ? (uint8_t)((1U << alerting->zones.inside) - 1) : 0;
+    const bool is_reported = node->clock.is_set && alerting->zones.ids[0] != FS_NO_ZONE;
+    alerting->unreported = is_reported ? (uint8_t)((1U << alerting->zones.inside) - 1) : 0;
 }
 
 /* In a large zone most votes could change nothing, and would only crowd the owner's line. */
 static bool is_known_to_owner(fs_node *node, uint16_t zone, unsigned side) {
     const fs_followed *followed = followed_as(&node->alerting, zone);
-    return followed != NULL && followed->heard[side] >= node->alerting.ballot.intensity;
+    const uint8_t own = node->alerting.ballot.intensity;
+    return followed != NULL && own < followed->heard[side] + LEAST_RISE &&
+           !fs_intensity_passes(followed->heard[side], own, node->settings.alert_intensity);
 }
 
 /* Returns false if it must be offered again. */
@@ -94,7 +99,8 @@ static bool vote(fs_node *node, unsigned index, unsigned side, uint32_t now_ms) 
     if (!pass_on && is_known_to_owner(node, zone, side)) {
         return true;
     }
-    if (fs_outbox_room(&node->uplink.mqtt.fleeting) < ROOM_TO_VOTE) {
+    if (fs_outbox_room(&node->uplink.mqtt.fleeting) <
+        (ballot->is_urgent ? ROOM_FOR_URGENT_VOTE : ROOM_FOR_VOTE)) {
         return false;
     }
     fs_message message;
@@ -169,8 +175,7 @@ static void send_alerts(fs_node *node, uint32_t now_ms) {
             .stations = node->settings.alert_stations,
             .lifetime_s = node->settings.alert_lifetime_s,
         };
-        const bool waits = fs_intensity_is_faint(alert.intensity, node->settings.alert_intensity) &&
-                           now_ms - verdict->decided_ms < FS_FAINT_WAIT_MS;
+        const bool waits = !verdict->is_urgent && now_ms - verdict->decided_ms < FS_UPDATE_GAP_MS;
         if (!waits && announce(node, alert, now_ms)) {
             verdict->owed &= (uint8_t)~(1U << side);
         } else {

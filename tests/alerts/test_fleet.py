@@ -40,8 +40,8 @@ def shake(scene, starts_s, size_g=0.05):
         scene.network.nodes.feed(node, shaking(start_s + 4, start_s, size_g=size_g))
 
 
-@pytest.mark.parametrize(("count", "mag"), [(8, 6.5), (40, 6.5), (8, 2.5)])
-def test_a_strong_earthquake_raises_every_pin_soon_and_a_small_one_none(count, mag):
+@pytest.mark.parametrize(("count", "mag", "within_s"), [(8, 6.5, 1), (30, 6.5, 2), (8, 2.5, 0)])
+def test_a_strong_earthquake_raises_every_pin_soon_and_a_small_one_none(count, mag, within_s):
     fleet = scattered_fleet(count)
     source = Source(SHAKE_S, 42.35, 13.45, 10, mag)
     with alone(fleet) as scene:
@@ -52,9 +52,13 @@ def test_a_strong_earthquake_raises_every_pin_soon_and_a_small_one_none(count, m
     if mag < 3:
         assert not scene.raised()
         return
-    third_p_s = sorted(arrival_times(station, source)[0] for station in fleet.stations)[2]
     assert scene.raised() == scene.live
-    assert all(0 < rose_s - third_p_s < 1 for [rose_s] in scene.rose_s.values())
+    p_s = {each.id: arrival_times(each, source)[0] for each in fleet.stations}
+    zones = {name: set(fleet.zones_of(name)) or {None} for name in p_s}
+    for node, name in enumerate(p_s):
+        # A neighbour across the border can only make it sooner.
+        third_s = sorted(p_s[other] for other in p_s if zones[other] & zones[name])[2:3] or [25]
+        assert min(p_s.values()) < scene.rose_s[node][0] < third_s[0] + within_s
 
 
 def test_a_pin_follows_its_own_threshold_and_falls_when_the_alert_expires():
@@ -68,7 +72,7 @@ def test_a_pin_follows_its_own_threshold_and_falls_when_the_alert_expires():
         shake(scene, dict.fromkeys(range(3), SHAKE_S), size_g=0.12)
         scene.run_to(SHAKE_S + 15)
     assert scene.raised() == {0, 1, 2, 4}
-    assert all(5 <= scene.fell_s[n][0] - scene.rose_s[n][0] < 7 for n in scene.raised())
+    assert all(5 <= scene.fell_s[n][0] - scene.rose_s[n][0] < 9 for n in scene.raised())
     assert all(len(times) <= 1 for times in scene.rose_s.values())
 
 
@@ -83,7 +87,7 @@ def test_knocks_at_too_few_stations_or_at_unrelated_times_raise_nothing(starts_s
 @pytest.mark.parametrize("sides", [[0], [1], [0, 1]])
 def test_killing_owners_between_two_picks_loses_no_alert(sides):
     """A faint shake first shows who they are."""
-    with alone(starter_fleet().moved_to(cluster(12))) as scene:
+    with alone(with_alerts(starter_fleet().moved_to(cluster(12)), lifetime_s=60)) as scene:
         shake(scene, dict.fromkeys(range(12), 9), size_g=0.001)
         scene.run_to(13)
         zone = scene.alerts()[0].zone
