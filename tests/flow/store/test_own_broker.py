@@ -1,5 +1,4 @@
 import base64
-import getpass
 import hashlib
 import shutil
 import subprocess
@@ -54,7 +53,7 @@ def guarded_broker(tmp_path, monkeypatch):
     (tmp_path / "users").write_bytes(users)
     settings = broker_module._CONFIGURATION.replace("anonymous true", "anonymous false")
     settings += f"certfile {tmp_path}/ca.pem\nkeyfile {tmp_path}/key.pem\n"
-    settings += f"password_file {tmp_path}/users\nuser {getpass.getuser()}\n"
+    settings += f"password_file {tmp_path}/users\n"
     monkeypatch.setattr(broker_module, "_CONFIGURATION", settings)
     monkeypatch.setenv("WHO", "ann")
     monkeypatch.setenv("WORD", "open")
