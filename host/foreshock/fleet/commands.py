@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import partial
 
-from foreshock.fleet import wire
-from foreshock.fleet.brokers import connect
+from foreshock.fleet import brokers, wire
 from foreshock.fleet.fleet import Fleet
 from foreshock.fleet.keys import keyring_of, keys_of
 from foreshock.fleet.wire import messages
@@ -182,5 +181,5 @@ class Commander:
 
 @contextmanager
 def open_commander(fleet: Fleet, patience_s: float = PATIENCE_S) -> Iterator[Commander]:
-    with connect(fleet, "command") as connection:
+    with brokers.connect(fleet, "command") as connection:
         yield Commander(fleet, connection, patience_s)
