@@ -70,5 +70,5 @@ bool fs_slots_continue(fs_slots_saving *saving, const fs_storage *storage) {
 }
 
 bool fs_slots_is_saved(const fs_slots_saving *saving, const uint32_t *pair) {
-    return latest_slot(pair) == saving->slot && saving->slot[CRC] == saving->draft[CRC];
+    return saving->slot[CRC] == saving->draft[CRC] && latest_slot(pair) == saving->slot;
 }
