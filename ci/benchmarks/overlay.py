@@ -18,7 +18,7 @@ _PROBES = {
     "lookup": "lookup",
     "leader": "leader to its followers",
     "zone": "alert to a zone",
-    "fleet": "alert to 1,000 nodes",
+    "wide": "alert to 200 scattered nodes",
 }
 
 
@@ -96,6 +96,8 @@ def _healing() -> Iterator[Figure]:
     title = f"10% failed with 5% loss, worst of {_SEEDS} seeds"
     delivery = min(result["multicast_delivery"] for result in results)
     yield _ours(f"{title}, alerts delivered after 60 s", 100 * delivery, "%", "100")
+    whole = _simulate(f"{options} 0 --wide-tree 1000").result["multicast_delivery"]
+    yield _ours("alerts delivered after 60 s, with a tree of all 1,000", 100 * whole, "%", "100")
     for key, what, unit, target in (
         ("duplicates", "duplicates", "", "0"),
         ("misdelivered", "misdelivered", "", "0"),

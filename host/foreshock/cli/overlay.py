@@ -18,7 +18,7 @@ _COSTS = {
     "lookup": "Lookup",
     "leader": "Leader to followers",
     "zone": "Alert to a zone",
-    "fleet": "Alert to every node",
+    "wide": "Alert on the wide tree",
 }
 
 
@@ -56,6 +56,9 @@ def simulate(
     ] = Scenario.jitter_ms,
     baud: Annotated[int, Option(help="Of each node's line.")] = Scenario.baud,
     lookups: Annotated[int, Option(help="How many random keys are routed.")] = Scenario.lookups,
+    wide_tree: Annotated[
+        int, Option(help="How many nodes, all over the region, also share one topic.")
+    ] = Scenario.wide_tree,
     proximity: Annotated[
         bool, Option(help="Whether routing tables prefer near nodes.")
     ] = Scenario.proximity,
@@ -85,6 +88,7 @@ def simulate(
         jitter_ms=jitter_ms,
         baud=baud,
         lookups=lookups,
+        wide_tree=wide_tree,
         proximity=proximity,
         gateway=gateway,
     )

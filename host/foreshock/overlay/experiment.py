@@ -82,7 +82,7 @@ def simulate(scenario: Scenario, stage: Callable[[str], None] = lambda _: None) 
 
 
 def _disturb(run: Simulation) -> None:
-    run.plant_fleet_tree()
+    run.plant_wide_tree()
     run.wait(PLANT_S)
     run.network.set_gateway(False)
     run.churn()

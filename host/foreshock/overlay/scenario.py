@@ -18,6 +18,7 @@ _RANGES = {
     "jitter_ms": (0, 2000),
     "baud": (9600, 100_000_000),
     "lookups": (1, 50_000),
+    "wide_tree": (0, 50_000),
 }
 
 
@@ -38,6 +39,7 @@ class Scenario:
     jitter_ms: int = 10
     baud: int = 115_200
     lookups: int = 2000
+    wide_tree: int = 200
     proximity: bool = True
     gateway: bool = True
 

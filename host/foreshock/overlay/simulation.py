@@ -12,7 +12,7 @@ from foreshock.overlay.scenario import Scenario
 
 CHURN_S = 60
 LONGEST_OUTAGE_S = 30
-CASTS = {"fleet": 1, "zone": 40, "leader": 100}
+CASTS = {"wide": 1, "zone": 40, "leader": 100}
 """On how many topics of each kind a round of alerts is published, at most."""
 
 Groups = dict[bytes, frozenset[int]]
@@ -25,7 +25,7 @@ class Simulation:
         self.layout = Layout(scenario, self._rng)
         self.network = Network(self.layout)
         self.network.set_gateway(scenario.gateway)
-        self.fleet_topic = self._rng.bytes(16)
+        self._wide_topic = self._rng.bytes(16)
 
     def wait(self, seconds: float) -> None:
         self.network.run_until(self.network.now_ms + round(seconds * 1000))
@@ -35,9 +35,13 @@ class Simulation:
             self.network.run_until(round(node * 1000 / self.scenario.join_rate))
             self.network.boot(node)
 
-    def plant_fleet_tree(self) -> None:
+    def plant_wide_tree(self) -> None:
         for node in sorted(self.network.live):
-            self.network.subscribe(node, self.fleet_topic)
+            self._join_wide_tree(node)
+
+    def _join_wide_tree(self, node: int) -> None:
+        if node < self.scenario.wide_tree:
+            self.network.subscribe(node, self._wide_topic)
 
     def churn(self) -> None:
         """Cut the power of a share of the nodes, each at its own time and for its own while."""
@@ -52,7 +56,7 @@ class Simulation:
                 self.network.kill(node)
             else:
                 self.network.boot(node)
-                self.network.subscribe(node, self.fleet_topic)
+                self._join_wide_tree(node)
 
     def partition(self) -> None:
         self.network.partition(True)
@@ -81,13 +85,14 @@ class Simulation:
         members: defaultdict[bytes, set[int]] = defaultdict(set)
         for node in sorted(self.network.live):
             own = [topic for topic, link in self.network.links_of(node).items() if link.subscribed]
-            for topic in (self.fleet_topic, *self.layout.leaders_of(node), *own):
+            wide = [self._wide_topic] if node < self.scenario.wide_tree else []
+            for topic in (*wide, *self.layout.leaders_of(node), *own):
                 members[topic].add(node)
         kinds: dict[str, Groups] = {kind: {} for kind in CASTS}
         leaders = {node_id: node for node, node_id in enumerate(self.layout.ids)}
         for topic, nodes in members.items():
             if topic not in leaders:
-                kinds["fleet" if topic == self.fleet_topic else "zone"][topic] = frozenset(nodes)
+                kinds["wide" if topic == self._wide_topic else "zone"][topic] = frozenset(nodes)
             elif leaders[topic] in self.network.live:
                 kinds["leader"][topic] = frozenset(nodes)
         return kinds
