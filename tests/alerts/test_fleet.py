@@ -40,15 +40,15 @@ def shake(scene, starts_s, size_g=0.05):
         scene.network.nodes.feed(node, shaking(start_s + 4, start_s, size_g=size_g))
 
 
-@pytest.mark.parametrize(("count", "mag", "within_s"), [(8, 6.5, 1), (30, 6.5, 2), (8, 2.5, 0)])
-def test_a_strong_earthquake_raises_every_pin_soon_and_a_small_one_none(count, mag, within_s):
+@pytest.mark.parametrize(("count", "mag"), [(40, 6.5), (8, 2.5)])
+def test_a_strong_earthquake_raises_every_pin_soon_and_a_small_one_none(count, mag):
     fleet = scattered_fleet(count)
     source = Source(SHAKE_S, 42.35, 13.45, 10, mag)
     with alone(fleet) as scene:
         for node, station in enumerate(fleet.stations):
-            rows = 26 * SAMPLE_RATE_HZ
+            rows = 21 * SAMPLE_RATE_HZ
             scene.feed(node, synthesise_motion(station, source, SAMPLE_RATE_HZ, 0, rows, seed=1))
-        scene.run_to(26)
+        scene.run_to(21)
     if mag < 3:
         assert not scene.raised()
         return
@@ -57,8 +57,8 @@ def test_a_strong_earthquake_raises_every_pin_soon_and_a_small_one_none(count, m
     zones = {name: set(fleet.zones_of(name)) or {None} for name in p_s}
     for node, name in enumerate(p_s):
         # A neighbour across the border can only make it sooner.
-        third_s = sorted(p_s[other] for other in p_s if zones[other] & zones[name])[2:3] or [25]
-        assert min(p_s.values()) < scene.rose_s[node][0] < third_s[0] + within_s
+        third_s = sorted(p_s[other] for other in p_s if zones[other] & zones[name])[2]
+        assert min(p_s.values()) < scene.rose_s[node][0] < third_s + 1
 
 
 def test_a_pin_follows_its_own_threshold_and_falls_when_the_alert_expires():

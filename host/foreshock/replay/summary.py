@@ -30,10 +30,6 @@ def describe_source(source: Source) -> str:
     return f"M{source.mag:.1f} at {place}, {iso_time(source.time)}: this earthquake never happened"
 
 
-def describe_alert(alert: Alert) -> str:
-    return f"{'drill' if alert.drill else 'alert'} in {alert.zone}, intensity {alert.intensity:.1f}"
-
-
 def summarise(outcome: Outcome) -> list[tuple[str, str]]:
     """Pairs of a heading and a line."""
     return [
@@ -111,9 +107,8 @@ def _episode(outcome: Outcome, alerts: list[Alert]) -> str:
     after_s = outcome.after_origin_s(first)
     when = f"at {iso_time(first.time)}" if after_s is None else f"{after_s:.1f} s after the origin"
     rise = f", rising to {most:.1f}" if most > first.intensity else ""
-    return (
-        f"{first.zone}: {'a drill of ' * first.drill}intensity {first.intensity:.1f} {when}{rise}"
-    )
+    kind = "a drill " if first.drill else ""
+    return f"{first.zone}: {kind}{when}, intensity {first.intensity:.1f}{rise}"
 
 
 def _agents(outcome: Outcome) -> str:
