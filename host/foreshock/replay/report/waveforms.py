@@ -41,7 +41,7 @@ def waveform_figure(
             xs, ys = np.array(shown).T
             axes.scatter(xs - record.start, ys + 0.3, 16, colour, marker=marker, label=label)
     if starts := [episode[0].time - record.start for episode in outcome.alert_episodes]:
-        axes.vlines(starts, -len(stations), 1, ZONE_COLOURS[0], "dashed", "Alert", linewidth=1)
+        axes.vlines(starts, -len(stations), 1, ZONE_COLOURS[0], ls="--", lw=1, label="Alert")
     axes.set_yticks(list(row_of.values()), list(row_of), color=INK)
     axes.set_xlim(0, record.end - record.start)
     axes.set_ylim(0.4 - len(stations), 0.6)
