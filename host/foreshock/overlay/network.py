@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -157,7 +157,8 @@ class Network:
 
     def links_of(self, node: int) -> dict[bytes, Link]:
         """By topic, for each tree that the node is in."""
-        links, index, link = {}, 0, self._ffi.new("fs_sim_link *")
+        link: Any = self._ffi.new("fs_sim_link *")
+        links, index = {}, 0
         while index := self._c.fs_sim_next_link(self._sim, node, index, link):
             links[bytes(link.topic)] = Link(bytes(link.parent), link.subscribed)
         return links
