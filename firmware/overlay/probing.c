@@ -238,17 +238,31 @@ void fs_probing_on_reply(fs_overlay *overlay, const fs_message *message, uint32_
     fs_probing_hear_of(routes, answer->ids, answer->ids_count, answer->ask == FS_ASK_ROW);
 }
 
-static bool is_suspect(const fs_peer *peer) {
-    return peer->doubt >= FS_AVOIDED && peer->doubt < FS_SILENT;
+static bool is_leaf(const fs_routes *routes, const fs_peer *peer) {
+    return fs_routes_is_leaf(routes, (unsigned)(peer - routes->peers));
 }
 
-/* Quick while messages may be waiting on a suspect, then patient before giving it up. */
-static unsigned gap_after_probe(const fs_peer *peer) {
+/* Whether messages for its keys may be waiting on the verdict. */
+static bool is_suspect(const fs_routes *routes, const fs_peer *peer) {
+    return peer->doubt >= FS_AVOIDED && peer->doubt < FS_SILENT && is_leaf(routes, peer);
+}
+
+/* A table entry can be done without, and its line may only be busy: haste would make that worse. */
+static unsigned gap_after_probe(const fs_routes *routes, const fs_peer *peer) {
     const unsigned wait = fs_probing_wait(peer);
-    if (is_suspect(peer)) {
+    if (is_suspect(routes, peer)) {
         return (wait + 1) / 2;
     }
+    if (!fs_routes_covers(routes, &peer->id) && !is_leaf(routes, peer)) {
+        return is_stranger(routes, peer) ? wait : LONGEST_WAIT;
+    }
     return peer->doubt >= FS_SILENT ? 4 * wait : wait;
+}
+
+/* A late reply from a forgotten stranger still counts. */
+static bool is_given_up(const fs_routes *routes, const fs_peer *stranger) {
+    return stranger->doubt >=
+           (fs_routes_covers(routes, &stranger->id) ? STRANGER_DOUBT : FS_PROBED);
 }
 
 static void send_probe(fs_overlay *overlay, fs_peer *peer, fs_message *scratch, uint32_t now_ms) {
@@ -264,7 +278,7 @@ static void send_probe(fs_overlay *overlay, fs_peer *peer, fs_message *scratch, 
                         .ask = is_new_neighbour ? FS_ASK_LEAVES : (uint8_t)peer->ask,
                         .columns = fs_routes_columns(routes, fs_routes_row_of(routes, &peer->id))};
     if (fs_overlay_send(overlay, &peer->id, scratch)) {
-        const unsigned wait = gap_after_probe(peer);
+        const unsigned wait = gap_after_probe(routes, peer);
         peer->wait = (wait < LONGEST_WAIT ? wait : LONGEST_WAIT) & LONGEST_WAIT;
         overlay->rest = REST;
         set_doubt(routes, peer, peer->doubt + 1U);
@@ -273,8 +287,8 @@ static void send_probe(fs_overlay *overlay, fs_peer *peer, fs_message *scratch, 
 
 /* Suspects come first, since messages may be waiting on them; then the nearest on the ring. */
 static bool is_more_urgent(const fs_routes *routes, const fs_peer *peer, const fs_peer *than) {
-    if (is_suspect(peer) != is_suspect(than)) {
-        return is_suspect(peer);
+    if (is_suspect(routes, peer) != is_suspect(routes, than)) {
+        return is_suspect(routes, peer);
     }
     return fs_id_nearer(&routes->self, &peer->id, &than->id);
 }
@@ -295,10 +309,10 @@ void fs_probing_tick(fs_overlay *overlay, fs_message *scratch, unsigned waited, 
     }
     overlay->rest = fs_wait_left(overlay->rest, waited);
     if (next == NULL || waited == 0 ||
-        (overlay->rest > 0 && fs_overlay_is_ready(overlay) && !is_suspect(next))) {
+        (overlay->rest > 0 && fs_overlay_is_ready(overlay) && !is_suspect(routes, next))) {
         return;
     }
-    if (is_stranger(routes, next) && next->doubt == STRANGER_DOUBT) {
+    if (is_stranger(routes, next) && is_given_up(routes, next)) {
         fs_routes_remove(routes, next);
     } else if (next->doubt == FS_DEAD) {
         if (!overlay->is_telling) { /* else its obituary would displace the last one */

@@ -11,7 +11,7 @@
 #define CHECKS_PER_DEATH                                                                           \
     12U /* when a tenth of the ring dies, enough to find more than one more                        \
          */
-#define COMPARED_WITH 3U
+#define COMPARED_WITH 2U
 
 static void beat_quickly_from(fs_overlay *overlay, uint32_t at_ms) {
     overlay->quick_heartbeats = QUICK_HEARTBEATS;
@@ -73,6 +73,9 @@ static void replace_leaf(fs_overlay *overlay, const fs_id *gone, unsigned index)
     const unsigned last = routes->count - 1U;
     const unsigned depth = last < FS_LEAF_SIDE - 2 ? last : FS_LEAF_SIDE - 2;
     fs_probing_ask(&routes->peers[index < FS_LEAF_SIDE ? depth : last - depth], FS_ASK_LEAVES);
+    if (routes->count >= FS_LEAF_SET) { /* a table entry has moved up, and may be long dead */
+        fs_probing_check(&routes->peers[index < FS_LEAF_SIDE ? depth + 1 : last - depth - 1]);
+    }
     if (index != 0 && index != routes->count) {
         return;
     }
