@@ -42,13 +42,13 @@ static void release(fs_courier *courier, unsigned index) {
     }
 }
 
-static bool is_repeat(uint32_t recent[FS_RECENT_ROUTES], uint32_t mark) {
-    for (unsigned i = 0; i < FS_RECENT_ROUTES; i++) {
+static bool is_repeat(uint32_t *recent, unsigned count, uint32_t mark) {
+    for (unsigned i = 0; i < count; i++) {
         if (recent[i] == mark) {
             return true;
         }
     }
-    for (unsigned i = FS_RECENT_ROUTES - 1; i > 0; i--) {
+    for (unsigned i = count - 1; i > 0; i--) {
         recent[i] = recent[i - 1];
     }
     recent[0] = mark;
@@ -56,7 +56,8 @@ static bool is_repeat(uint32_t recent[FS_RECENT_ROUTES], uint32_t mark) {
 }
 
 static void deliver(fs_overlay *overlay, const fs_wire_route *route) {
-    if (route->serial == 0 || !is_repeat(overlay->courier.delivered, route->serial)) {
+    if (route->serial == 0 ||
+        !is_repeat(overlay->courier.delivered, FS_RECENT_DELIVERIES, route->serial)) {
         overlay->port.deliver(overlay->port.context, route->frame, route->frame_count);
     }
 }
@@ -140,7 +141,7 @@ void fs_courier_on_route(fs_overlay *overlay, fs_message *message, uint32_t now_
     fs_probing_doubt(&overlay->routes, peer_ending_in(&overlay->routes, route->passed), FS_SILENT);
     /* With another count of hops it is no repeat: it has been sent back round a dead node. */
     if (serial == 0 || owns(overlay, &route->key) ||
-        !is_repeat(overlay->courier.forwarded, serial + route->hops + 1U)) {
+        !is_repeat(overlay->courier.forwarded, FS_RECENT_FORWARDS, serial + route->hops + 1U)) {
         carry(overlay, message, now_ms);
     }
 }

@@ -10,7 +10,8 @@
 #define FS_COUNTED_HOPS 6U
 #define FS_HELD_ROUTES 5U
 #define FS_HELD_BYTES 240U
-#define FS_RECENT_ROUTES 6U
+#define FS_RECENT_DELIVERIES 14U
+#define FS_RECENT_FORWARDS 3U
 
 /* How the overlay reaches other nodes, and hands frames to its own. */
 typedef struct {
@@ -41,8 +42,8 @@ typedef struct {
 typedef struct {
     fs_held_route held[FS_HELD_ROUTES];
     /* The latest first. They are apart, so that passing traffic can't cause a second delivery. */
-    uint32_t delivered[FS_RECENT_ROUTES];
-    uint32_t forwarded[FS_RECENT_ROUTES];
+    uint32_t delivered[FS_RECENT_DELIVERIES];
+    uint32_t forwarded[FS_RECENT_FORWARDS];
     uint8_t frames[FS_HELD_BYTES]; /* of `held`, end to end */
     uint8_t held_count;
 

@@ -256,7 +256,7 @@ static unsigned gap_after_probe(const fs_routes *routes, const fs_peer *peer) {
     if (!fs_routes_covers(routes, &peer->id) && !is_leaf(routes, peer)) {
         return is_stranger(routes, peer) ? wait : LONGEST_WAIT;
     }
-    return peer->doubt >= FS_SILENT ? 4 * wait : wait;
+    return peer->doubt >= FS_SILENT ? 2 * wait : wait;
 }
 
 /* A late reply from a forgotten stranger still counts. */

@@ -73,16 +73,15 @@ static void replace_leaf(fs_overlay *overlay, const fs_id *gone, unsigned index)
     const unsigned last = routes->count - 1U;
     const unsigned depth = last < FS_LEAF_SIDE - 2 ? last : FS_LEAF_SIDE - 2;
     fs_probing_ask(&routes->peers[index < FS_LEAF_SIDE ? depth : last - depth], FS_ASK_LEAVES);
-    if (routes->count >= FS_LEAF_SET) { /* a table entry has moved up, and may be long dead */
-        fs_probing_check(&routes->peers[index < FS_LEAF_SIDE ? depth + 1 : last - depth - 1]);
+    /* Those beside it may have died too, and so may the table entry that has moved up. */
+    for (unsigned i = 0; i < FS_LEAF_SIDE && i <= last; i++) {
+        fs_probing_check(&routes->peers[index < FS_LEAF_SIDE ? i : last - i]);
     }
     if (index != 0 && index != routes->count) {
         return;
     }
-    /* It was our neighbour: tell the other leaves, and see whether those behind it live. */
-    for (unsigned i = 0; i <= depth; i++) {
-        fs_probing_ask(&routes->peers[index == 0 ? i : last - i], FS_ASK_NOTHING);
-    }
+    /* It was our neighbour: see that the next one lives, and tell the other leaves. */
+    fs_probing_ask(&routes->peers[index == 0 ? 0 : last], FS_ASK_NOTHING);
     overlay->is_telling = true;
     overlay->gone = *gone;
     for (unsigned i = 0; i < routes->count; i++) {

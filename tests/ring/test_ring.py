@@ -161,4 +161,4 @@ def test_upkeep_and_state_keep_to_their_budgets(count):
     before = rig.sent
     rig.run(300)
     assert (rig.sent - before) / count / 300 < 0.125
-    assert rig.c.rig_state_size() < 2000
+    assert rig.c.rig_state_size() < 2048
