@@ -57,7 +57,6 @@ def test_a_partition_leaves_two_rings():
         assert run.network.leaves_of(node) == same - {own_id}
 
 
-@pytest.mark.xfail(reason="under loss, a lookup can arrive twice and a leaf can be met late")
 def test_alerts_arrive_a_minute_after_a_tenth_of_the_fleet_fails(tmp_path):
     options = ("--nodes", 150, "--fail", 0.1, "--loss", 0.05, "--json")
     result = json.loads(foreshock("overlay", "simulate", *options, cwd=tmp_path).stdout)
