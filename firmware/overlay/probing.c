@@ -3,8 +3,10 @@
 #define UNMEASURED_TIMEOUT_MS 300U
 #define TIMEOUT_MARGIN_MS 60U /* for a few packets ahead of ours on a serial line */
 #define LONGEST_WAIT 127U
-#define REST 4U           /* after a probe: then probes take a sixth of a 115,200 baud line */
-#define STRANGER_DOUBT 4U /* three probes */
+#define LONGEST_LEAF_GAP 28U /* a late reply still counts, so a slow peer needs no slower probes   \
+                              */
+#define REST 4U              /* after a probe: then probes take a sixth of a 115,200 baud line */
+#define STRANGER_DOUBT 4U    /* three probes */
 
 _Static_assert(FS_WIRE_PEERS_MAX_IDS >= FS_LEAF_SET && FS_WIRE_PROBE_REPLY_MAX_IDS >= FS_LEAF_SET &&
                    FS_TABLE_COLUMNS <= FS_LEAF_SET,
@@ -221,8 +223,8 @@ void fs_probing_on_reply(fs_overlay *overlay, const fs_message *message, uint32_
     const uint8_t distance = distance_to(overlay, answer->lat_e7, answer->lon_e7);
     fs_peer *peer = meet(overlay, &message->sender, distance, round_trip, now_ms);
     if (peer != NULL) {
-        /* A long reply takes long to send, so it is a measure only for want of another. */
-        if (peer->round_trip == 0) {
+        /* A queue or a long reply only ever adds time, so a shorter trip is the truer one. */
+        if (peer->round_trip == 0 || round_trip < peer->round_trip) {
             peer->round_trip = round_trip;
         } else if (answer->ids_count < 4) {
             peer->round_trip = (uint8_t)((peer->round_trip + round_trip) / 2);
@@ -256,7 +258,8 @@ static unsigned gap_after_probe(const fs_routes *routes, const fs_peer *peer) {
     if (!fs_routes_covers(routes, &peer->id) && !is_leaf(routes, peer)) {
         return is_stranger(routes, peer) ? wait : LONGEST_WAIT;
     }
-    return peer->doubt >= FS_SILENT ? 2 * wait : wait;
+    const unsigned gap = peer->doubt >= FS_SILENT ? 2 * wait : wait;
+    return gap < LONGEST_LEAF_GAP ? gap : LONGEST_LEAF_GAP;
 }
 
 /* A late reply from a forgotten stranger still counts. */
