@@ -15,6 +15,7 @@ pytestmark = pytest.mark.renode
 SECONDS = 21
 FIRST_ONSET_S = 13
 ONSET_LAG_S = 0.5
+STACK_MARGIN_BYTES = 360  # for an interrupt at the deepest point, and paths that this run misses
 
 
 @pytest.fixture(scope="module")
@@ -42,12 +43,12 @@ def test_every_node_picks_its_own_onset(run):
     assert picks_s == pytest.approx(onsets_s, abs=0.05)
 
 
-def test_the_stack_keeps_a_quarter_of_its_reserve(run, image):
+def test_the_stack_keeps_a_margin(run, image):
     network, stacks = run
     # The deepest calls are those that receive from the overlay and send on, so they must have run.
     assert network.reports("zone_pick")
     assert any(health.onsets_heard for health in network.reports("health"))
-    assert 0 < max(stacks) <= image.stack_bytes * 3 / 4
+    assert 0 < max(stacks) <= image.stack_bytes - STACK_MARGIN_BYTES
 
 
 def test_the_node_fits_its_budget(image):

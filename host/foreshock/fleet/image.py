@@ -16,6 +16,8 @@ from foreshock_codegen.native import ZIG_CC, Sources, compile_cached
 
 _FLAGS = (
     "-Os",
+    # zig turns a plain -Oz into -Os.
+    *("-Xclang", "-Oz"),
     "-ffreestanding",
     "-ffunction-sections",
     "-fdata-sections",
