@@ -133,6 +133,20 @@ static bool on_publish(fs_mqtt *client, fs_reader *body, fs_mqtt_event *event) {
     return true;
 }
 
+/* Only clients must acknowledge in order [MQTT-4.6.0-2]. The oldest packet's deadline stands until
+ * its own PUBACK comes, so that newer ones cannot hide its loss. */
+static bool on_puback(fs_mqtt *client, fs_reader *body) {
+    const uint16_t acknowledged = client->durable.acknowledged;
+    if (body->left != 2 ||
+        !fs_outbox_acknowledge(&client->durable, (uint16_t)fs_read_uint(body, 2))) {
+        return false;
+    }
+    if (client->durable.acknowledged != acknowledged) {
+        client->awaiting_ack = false;
+    }
+    return true;
+}
+
 static bool on_suback(fs_mqtt *client, const fs_reader *body) {
     if (body->left != 3 || body->next[2] > 1 || client->unanswered_subscriptions == 0) {
         return false;
@@ -155,10 +169,8 @@ static bool on_packet(fs_mqtt *client, fs_mqtt_event *event, uint32_t now_ms) {
     case FS_PACKET_PUBLISH | FS_PUBLISH_QOS_1 | FS_PUBLISH_DUPLICATE:
     case FS_PACKET_PUBLISH | FS_PUBLISH_QOS_1 | FS_PUBLISH_DUPLICATE | FS_PUBLISH_RETAIN:
         return on_publish(client, &body, event);
-    case FS_PACKET_PUBACK: /* They come in order [MQTT-4.6.0-2], so another id means a loss. */
-        client->awaiting_ack = false;
-        return length == 2 &&
-               fs_outbox_acknowledge(&client->durable, (uint16_t)fs_read_uint(&body, 2));
+    case FS_PACKET_PUBACK:
+        return on_puback(client, &body);
     case FS_PACKET_SUBACK:
         return on_suback(client, &body);
     case FS_PACKET_PINGRESP:

@@ -1,9 +1,17 @@
 #include "mqtt/outbox.h"
 
+/* In a stored packet's first byte, while an older one awaits its PUBACK. It is the place of the DUP
+ * flag, which we never send. */
+#define ACKNOWLEDGED_EARLY 0x08U
+
 _Static_assert(FS_OUTBOX_SIZE <= 16384, "a stored packet's length takes at most two bytes");
 
 static uint8_t byte_at(const fs_outbox *outbox, size_t offset) {
     return outbox->bytes[(outbox->start + offset) % FS_OUTBOX_SIZE];
+}
+
+static uint8_t *place_at(fs_outbox *outbox, size_t offset) {
+    return &outbox->bytes[(outbox->start + offset) % FS_OUTBOX_SIZE];
 }
 
 static size_t u16_at(const fs_outbox *outbox, size_t offset) {
@@ -46,7 +54,7 @@ bool fs_outbox_begin(fs_outbox *outbox, uint8_t first_byte, size_t length, size_
 
 void fs_outbox_append(fs_outbox *outbox, const uint8_t *bytes, size_t size) {
     for (size_t i = 0; i < size; i++) {
-        outbox->bytes[((size_t)outbox->start + outbox->used++) % FS_OUTBOX_SIZE] = bytes[i];
+        *place_at(outbox, outbox->used++) = bytes[i];
     }
 }
 
@@ -68,16 +76,25 @@ uint8_t fs_outbox_take(fs_outbox *outbox) {
     return byte_at(outbox, outbox->sent++);
 }
 
+static size_t packet_id_at(const fs_outbox *outbox, size_t offset) {
+    const size_t topic_at = offset + header_size(outbox, offset);
+    return u16_at(outbox, topic_at + 2 + u16_at(outbox, topic_at));
+}
+
 bool fs_outbox_acknowledge(fs_outbox *outbox, uint16_t packet_id) {
-    const size_t at = outbox->acknowledged;
-    if (at == outbox->sent || at + packet_size(outbox, at) > outbox->sent) {
+    size_t at = outbox->acknowledged;
+    while (at < outbox->sent && packet_id_at(outbox, at) != packet_id) {
+        at += packet_size(outbox, at);
+    }
+    if (at >= outbox->sent || at + packet_size(outbox, at) > outbox->sent) {
         return false;
     }
-    const size_t topic_at = at + header_size(outbox, at);
-    if (u16_at(outbox, topic_at + 2 + u16_at(outbox, topic_at)) != packet_id) {
-        return false;
+    *place_at(outbox, at) |= ACKNOWLEDGED_EARLY;
+    for (at = outbox->acknowledged; at < outbox->sent && (byte_at(outbox, at) & ACKNOWLEDGED_EARLY);
+         at += packet_size(outbox, at)) {
+        *place_at(outbox, at) &= (uint8_t)~ACKNOWLEDGED_EARLY;
     }
-    outbox->acknowledged = (uint16_t)(at + packet_size(outbox, at));
+    outbox->acknowledged = (uint16_t)at;
     return true;
 }
 
@@ -87,6 +104,9 @@ void fs_outbox_age(fs_outbox *outbox) {
 }
 
 void fs_outbox_rewind(fs_outbox *outbox) {
+    for (size_t at = outbox->acknowledged; at < outbox->sent; at += packet_size(outbox, at)) {
+        *place_at(outbox, at) &= (uint8_t)~ACKNOWLEDGED_EARLY;
+    }
     outbox->sent = 0;
     outbox->acknowledged = 0;
     outbox->aged = 0;

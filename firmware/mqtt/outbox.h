@@ -38,7 +38,8 @@ void fs_outbox_append_string(fs_outbox *outbox, fs_span text);
 size_t fs_outbox_next_size(const fs_outbox *outbox);
 /* The next byte to send. */
 uint8_t fs_outbox_take(fs_outbox *outbox);
-/* False unless the oldest packet on the wire is the QoS 1 PUBLISH with that id. */
+/* For an outbox of QoS 1 PUBLISHes. False unless one on the wire has that id. It stays on the wire
+ * until all those before it are acknowledged too. */
 bool fs_outbox_acknowledge(fs_outbox *outbox, uint16_t packet_id);
 /* Releases what was already acknowledged at the previous call. */
 void fs_outbox_age(fs_outbox *outbox);

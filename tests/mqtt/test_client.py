@@ -1,6 +1,6 @@
 """The firmware's client against a scripted broker, on a virtual clock."""
 
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 import pytest
 from hypothesis import given, settings
@@ -181,6 +181,43 @@ def test_acknowledged_packets_give_way_in_an_outage_and_waiting_ones_do_not():
     assert brokers.published[:10] == payloads[:10]
 
 
+def awaiting_acknowledgements(payloads):
+    client, brokers = connected()
+    brokers.ignored = {PUBLISH}
+    assert all(map(client.publish, payloads))
+    client.run(0.2)
+    brokers.ignored = set()
+    return client, brokers
+
+
+@pytest.mark.parametrize("order", list(permutations([1, 2, 3])))
+def test_a_broker_may_acknowledge_in_any_order(order):
+    client, _ = awaiting_acknowledgements([b"a", bytes(200), b"c"])
+    client.receive(b"".join(b"\x40\x02" + packet_id.to_bytes(2) for packet_id in order))
+    client.run(10)
+    assert (client.sessions, client.malformed) == (1, 0)
+
+
+def test_later_acknowledgements_do_not_hide_a_lost_packet():
+    client, brokers = awaiting_acknowledgements([b"lost"])
+    for _ in range(6):
+        client.publish(b"later")
+        client.run(1)
+    assert (client.sessions, client.malformed) == (2, 0)
+    assert b"lost" in brokers.published
+    assert {packet[0] for packet in brokers.packets if packet[0] >> 4 == PUBLISH} == {0x32}
+
+
+@pytest.mark.parametrize(("code", "stays"), [(0, True), (1, True), (2, False), (0x80, False)])
+def test_a_subscription_must_be_granted_at_no_more_than_was_asked(code, stays):
+    brokers = Brokers()
+    brokers.ignored = {SUBSCRIBE}
+    client = Client(brokers)
+    client.run(1)
+    client.receive(b"\x90\x03\x80\0" + bytes([code]))
+    assert client.online == stays
+
+
 def test_packet_ids_wrap_without_reaching_zero():
     client, brokers = connected()
     while len(brokers.published) < 34_000:
@@ -209,7 +246,7 @@ def test_qos_1_is_acknowledged_even_when_too_large_to_take():
         b"\x30\x03\0\2i",  # a topic longer than the packet
         b"\x30\xff\xff\xff\xff",  # five bytes of length
         b"\x40\x02\0\1",  # an acknowledgement of nothing
-        b"\x90\x03\x80\0\x80",  # a refused subscription
+        b"\x90\x03\x80\0\1",  # a second answer to the subscription
         b"\xd1\x00",  # a reserved flag
         b"\xd0\x01\0",
         b"\x20\x02\0\0",
