@@ -102,26 +102,26 @@ def running(emulator, sizes, nodes, brokers=2):
     ],
 )
 def test_no_pick_is_lost_when_half_the_fleet_and_then_all_of_it_loses_the_first_broker(emulator):
-    with running(emulator, {7: 0.02, 14: 0.5}, nodes=2) as run:
-        run.until(6.9)
+    with running(emulator, {6: 0.02, 12: 0.5}, nodes=2) as run:
+        run.until(5.9)
         assert run.bridge.brokers_in_use() == [0, 0]
         run.bridge.cut(0, 0)
-        run.until(9)
-        assert run.picks_s() == [[], [7]]
-        run.until(13)
+        run.until(6.5)
+        assert run.picks_s() == [[], [6]]
+        run.until(11.9)
         assert run.bridge.brokers_in_use() == [1, 0]
-        assert run.picks_s() == [[7], [7]]
+        assert run.picks_s() == [[6], [6]]
 
         # The first broker now acknowledges picks that it will never pass on.
         deaf = run.rig.lockstep.gateway.connection._links[0]
         deaf.abandon()
         deaf._retry_at = math.inf
-        run.until(14.5)
-        assert run.picks_s() == [[7, 14], [7]]
+        run.until(12.3)
+        assert run.picks_s() == [[6, 12], [6]]
         run.kill(0)
-        run.until(15.5)
+        run.until(12.8)
         assert run.bridge.brokers_in_use() == [1, 1]
-        assert run.picks_s() == [[7, 14], [7, 14]]
+        assert run.picks_s() == [[6, 12], [6, 12]]
 
 
 @pytest.mark.native

@@ -12,6 +12,7 @@ from foreshock.emulate.bridge import Bridge
 from foreshock.fleet.brokers import brokers_of, connect
 from foreshock.fleet.keys import keyring_of, keys_of
 from foreshock.fleet.mosquitto import accounts_of
+from foreshock.fleet.starter import starter_text
 from foreshock.flow import MqttConnection, MqttMessage
 from foreshock.tools.broker import free_port, run_mosquitto, start_broker
 from foreshock_codegen.errors import ForeshockError, InputError
@@ -251,9 +252,8 @@ def test_an_unsound_address_is_refused(keys):
 
 
 def test_the_command_writes_private_files_that_mosquitto_runs(tmp_path):
-    foreshock("init", cwd=tmp_path)
     file, port = tmp_path / "fleet.toml", free_port()
-    file.write_text(file.read_text().replace("port = 1883", f"port = {port}"))
+    file.write_text(starter_text("test").replace("port = 1883", f"port = {port}"))
     said = foreshock("brokers", cwd=tmp_path).stdout
     out = tmp_path / "fleet.secrets" / "brokers"
     logins = {
