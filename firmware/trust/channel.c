@@ -10,8 +10,9 @@ enum {
 static const fs_id gateway = {{0}};
 static const fs_id everyone = {{UINT32_MAX, UINT32_MAX, UINT32_MAX, UINT32_MAX}};
 
+/* A broker may hold a will through any number of rotations of the fleet key. */
 static bool takes_node_key(unsigned kind) {
-    return kind >= FIRST_COMMAND && kind < END_OF_RECEIPTS;
+    return (kind >= FIRST_COMMAND && kind < END_OF_RECEIPTS) || kind == FS_WIRE_GONE;
 }
 
 static bool counted(uint32_t *refusals) {

@@ -73,7 +73,7 @@ def test_a_burst_from_more_strangers_than_there_are_windows_needs_one_retry(worl
 
 def test_the_beacon_is_taken_by_anyone_at_any_age(world):
     keeper, *others = started(world, 3)
-    beacon = keeper.seal(wire.GATEWAY_ID, messages.Beacon())
+    beacon = keeper.seal(wire.GATEWAY_ID, messages.Beacon(()))
     world.wait(DAY_MS)
     assert [world.carry(each.id, beacon) for each in others * 2] == [1] * 4
     assert [len(each.taken) for each in others] == [2, 2]

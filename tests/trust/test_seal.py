@@ -115,6 +115,15 @@ def test_neighbouring_stages_of_a_rotation_hear_each_other_and_the_last_shuts_ou
     assert ends[-1].refusals() == {"forged": 1}
 
 
+def test_a_will_outlasts_a_rotation_and_no_other_node_can_write_it():
+    _, node = settled(1)
+    will = node.seal(wire.GATEWAY_ID, messages.Gone())
+    assert host(replace(KEYS, fleet_key=NEW_KEY)).open(will).message == messages.Gone()
+    frame = wire.encode(node.id, messages.Gone())
+    with pytest.raises(wire.ForgedError):
+        host(KEYS).open(Seal(Stamp(1, 1, 0)).close(frame, KEYS.fleet_key, wire.GATEWAY_ID))
+
+
 def test_the_gateway_answers_under_the_key_that_it_was_asked_with():
     _, node = settled(1)
     gateway = host(replace(KEYS, fleet_key=NEW_KEY, previous_key=KEYS.fleet_key))

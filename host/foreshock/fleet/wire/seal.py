@@ -9,7 +9,7 @@ from enum import IntEnum
 from foreshock.fleet.keys import Keyring
 from foreshock.fleet.wire.codec import HEADER_SIZE, decode, encode
 from foreshock.fleet.wire.fields import ID_SIZE, WireError
-from foreshock.fleet.wire.messages import KINDS, Message
+from foreshock.fleet.wire.messages import KINDS, Gone, Message
 from foreshock.fleet.wire.topics import GATEWAY_ID
 
 EVERYONE = b"\xff" * ID_SIZE
@@ -17,14 +17,15 @@ EVERYONE = b"\xff" * ID_SIZE
 
 STAMP_SIZE = 15
 TAG_SIZE = 8
-NODE_KEY_KINDS = range(80, 96)
+NODE_KEY_KINDS = frozenset([*range(80, 96), KINDS[Gone]])
+"""Commands, receipts, and the will, which must outlast rotations of the fleet key."""
 ENCRYPTED_KINDS = range(80, 88)
 
 _DATED = 1 << 47
 
 
 class ForgedError(WireError):
-    """A frame that no key of ours sealed for this destination, or that a revoked node sent."""
+    """A frame that no key of ours sealed for this destination."""
 
 
 class Role(IntEnum):
