@@ -12,6 +12,8 @@ from foreshock.fleet.wire.freshness import WINDOW_FRAMES
 from foreshock.fleet.wire.seal import Seal, Stamp
 from foreshock.flow import Engine, FlowSpec, MqttMessage, Registry, check
 from foreshock.gateway.fleet_blocks import Directory, FleetDecode
+from foreshock.replay.journal import Journal
+from foreshock.replay.outcome import Outcome, describe_refusals
 from tests.firmware.support import starter_fleet
 
 NOW_MS = 1_700_000_000_000
@@ -27,7 +29,7 @@ class Gateway:
         engine.tap("decode.refused", lambda packet: self.verdicts.append(packet.value.reason))
 
     def hear(self, payload, topic_of="ridge"):
-        topic = wire.Topics("test").reports_of(self.fleet.id_of(topic_of)) + "any"
+        topic = wire.Topics("test").reports_of(wire.node_id("test", topic_of)) + "any"
         self.engine.inject("decode", MqttMessage(topic, payload))
         self.engine.step()
         return self.verdicts.pop()
@@ -82,4 +84,29 @@ def test_a_running_gateway_follows_a_rotation_and_a_revocation(gateway):
     keyring.save(replace(keyring.current(), previous_key=b""))
     assert gateway.judge(PICK, 3, key=old.fleet_key) == "forged"
     keyring.save(replace(keyring.current(), revoked=("ridge",)))
-    assert gateway.judge(PICK, 4) == "forged"
+    assert gateway.judge(PICK, 4) == "revoked"
+
+
+def test_a_revoked_node_that_keeps_talking_is_counted_and_is_no_failure(gateway, caplog):
+    journal, old = Journal(), keys_of(gateway.fleet)
+    journal.follow(gateway.engine)
+    keyring_of(gateway.fleet).save(replace(old, fleet_key=new_key(), revoked=("ridge",)))
+    assert {gateway.judge(PICK, n, key=old.fleet_key) for n in range(50)} == {"revoked"}
+    assert gateway.hear(gateway.sealed(PICK), topic_of="school") == "forged"
+    for stranger in ("x", "y"):
+        gateway.hear(b"", topic_of=stranger)
+    assert describe_refusals(journal) == [
+        "the gateway dropped 50 messages from ridge: revoked",
+        "the gateway dropped 1 message from school: forged",
+        "the gateway dropped 2 messages from unknown nodes: malformed",
+    ]
+    assert gateway.engine.metrics().blocks["decode"].failures == 0
+    assert len(caplog.records) == 3
+
+
+def test_a_ring_is_whole_without_a_revoked_node(gateway):
+    fleet = gateway.fleet
+    keyring_of(fleet).save(replace(keys_of(fleet), revoked=("ridge",)))
+    others = len(fleet.spec.nodes) - 1
+    health = dict.fromkeys(fleet.spec.nodes, replace(HEALTH, leaves=others - 1))
+    assert Outcome(fleet, None, Journal(health=health), None, False, 0, 0).nodes_in_ring == others

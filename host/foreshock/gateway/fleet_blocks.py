@@ -1,5 +1,6 @@
 """Blocks that speak to a fleet. They need the resource `Directory`, and for gauges `Timeline`."""
 
+import logging
 from dataclasses import dataclass
 
 from foreshock.fleet import wire
@@ -22,8 +23,21 @@ from foreshock.gateway.store import Reading
 from foreshock.gateway.timeline import Timeline
 from foreshock.quakes.model import Heartbeat, Pick, Shaking
 
+log = logging.getLogger(__name__)
+
 _M_S2_PER_MICRO_G = 9.80665e-6
-_REASONS = {wire.ForgedError: "forged", StaleError: "stale", RepeatedError: "repeated"}
+
+
+class _RevokedError(wire.WireError):
+    """A frame on the topics of a node that has been shut out."""
+
+
+_REASONS = {
+    wire.ForgedError: "forged",
+    _RevokedError: "revoked",
+    StaleError: "stale",
+    RepeatedError: "repeated",
+}
 
 
 class Directory:
@@ -32,14 +46,23 @@ class Directory:
     def __init__(self, fleet: Fleet) -> None:
         self.topics = wire.Topics(fleet.spec.name)
         self.names = {fleet.id_of(name): name for name in fleet.spec.nodes}
+        self._names_by_reports = {self.topics.reports_of(n): name for n, name in self.names.items()}
         self.zones = fleet.zone_labels
         self._keyring = keyring_of(fleet)
         self._keyring.current()  # A damaged file should stop the start, not each frame.
         self.sealer = wire.Sealer(self._keyring)
 
-    def is_revoked(self, node: bytes) -> bool:
-        revoked = self._keyring.current().revoked
-        return any(wire.node_id(self.topics.fleet, name) == node for name in revoked)
+    def revoked_owner_of(self, topic: str) -> str | None:
+        """It need not be in the fleet file any more."""
+        for name in self._keyring.current().revoked:
+            if topic.startswith(self.topics.reports_of(wire.node_id(self.topics.fleet, name))):
+                return name
+        return None
+
+    def owner_of(self, topic: str) -> str | None:
+        """The listed or revoked node that reports on `topic`."""
+        listed = self._names_by_reports.get(topic[: len(self.topics.reports_of(wire.GATEWAY_ID))])
+        return listed or self.revoked_owner_of(topic)
 
     def name_of(self, node: bytes) -> str:
         """A node that the fleet file doesn't list goes by its id."""
@@ -62,7 +85,9 @@ class TimeRequest:
 class Refusal:
     topic: str
     reason: str
-    """forged, stale, repeated or malformed."""
+    """forged, revoked, stale, repeated or malformed."""
+    node: str | None
+    """Whose topic that is, if we know. Only a broker's ACL makes that the sender."""
 
 
 class FleetIn(MqttSource):
@@ -73,7 +98,7 @@ class FleetIn(MqttSource):
 
 
 class FleetDecode(Block):
-    """Frames to values in SI units. One that is forged, stale or malformed counts as a failure."""
+    """Frames to values in SI units. One that is forged, stale or malformed is only a `Refusal`."""
 
     everything = Output(NodeMessage)
     picks = Output(Pick)
@@ -88,25 +113,32 @@ class FleetDecode(Block):
         self._directory = self.context.resource(Directory)
         self._merger = AlertMerger(self._directory.zones)
         self._guard = ReplayGuard()
+        self._logged: set[tuple[str, str | None]] = set()
 
     def _admit(self, received: MqttMessage) -> wire.Opened:
+        if self._directory.revoked_owner_of(received.topic):
+            raise _RevokedError("the node has been revoked")
         frame = self._directory.sealer.open(received.payload)
         # All nodes hold the fleet key, but a broker's ACL keeps each to its own topics.
         if not received.topic.startswith(self._directory.topics.reports_of(frame.sender)):
             raise wire.ForgedError("the frame came on the topic of another node")
-        if self._directory.is_revoked(frame.sender):
-            raise wire.ForgedError("the sender has been revoked")
         self._guard.admit(frame, round(self.context.clock.now() * 1000))
         return frame
+
+    def _refuse(self, topic: str, error: wire.WireError) -> None:
+        reason, node = _REASONS.get(type(error), "malformed"), self._directory.owner_of(topic)
+        self.refused.emit(Refusal(topic, reason, node))
+        # Nodes repeat picks after a failover.
+        if not isinstance(error, RepeatedError) and (reason, node) not in self._logged:
+            self._logged.add((reason, node))
+            log.warning("dropped a message from %s: %s", node or "an unknown node", error)
 
     @receives(MqttMessage)
     def frames(self, packet: Packet[MqttMessage]) -> None:
         try:
             frame = self._admit(packet.value)
-        except wire.WireError as error:  # However many come, they are no reason to restart.
-            self.refused.emit(Refusal(packet.value.topic, _REASONS.get(type(error), "malformed")))
-            if not isinstance(error, RepeatedError):  # Nodes repeat picks after a failover.
-                self.reject(packet.value, error)
+        except wire.WireError as error:
+            self._refuse(packet.value.topic, error)
             return
         node, message = self._directory.name_of(frame.sender), frame.message
         self.everything.emit(NodeMessage(node, message))

@@ -1,5 +1,6 @@
 """What the gateway saw and concluded during a run."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
@@ -8,7 +9,7 @@ from foreshock.archive.blocks import Ranking
 from foreshock.fleet.alerts import Alert
 from foreshock.fleet.wire import messages
 from foreshock.flow import Engine
-from foreshock.gateway.fleet_blocks import NodeMessage
+from foreshock.gateway.fleet_blocks import NodeMessage, Refusal
 from foreshock.gateway.store import Reading
 from foreshock.quakes.blocks import Trigger
 from foreshock.quakes.model import Event
@@ -36,6 +37,8 @@ class Journal:
     predictions: list[tuple[str, messages.Prediction]] = field(default_factory=list)
     readings: list[Reading] = field(default_factory=list)
     health: dict[str, messages.Health] = field(default_factory=dict)
+    refusals: Counter[tuple[str | None, str]] = field(default_factory=Counter)
+    """What the gateway dropped, by node and reason."""
     listened: set[str] = field(default_factory=set)
     """The nodes whose detector was ever armed."""
     first_solved: dict[str, float] = field(default_factory=dict)
@@ -56,6 +59,7 @@ class Journal:
     def follow(self, engine: Engine) -> None:
         tap = partial(engine.tap_type, passed_on=False)  # Not again behind each filter.
         tap(NodeMessage, lambda packet: self._on_message(packet.value))
+        tap(Refusal, lambda packet: self._on_refusal(packet.value))
         tap(Alert, lambda packet: self.alerts.append(packet.value))
         tap(Reading, lambda packet: self.readings.append(packet.value))
         tap(Event, lambda packet: self._on_event(packet.value, packet.created))
@@ -77,6 +81,9 @@ class Journal:
                 self.health[node] = message
                 if message.listening:
                     self.listened.add(node)
+
+    def _on_refusal(self, refusal: Refusal) -> None:
+        self.refusals[refusal.node, refusal.reason] += 1
 
     def _on_event(self, event: Event, now: float) -> None:
         last = self._events.get(event.id)

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 from foreshock.fleet.alerts import Alert
 from foreshock.fleet.fleet import Fleet
+from foreshock.fleet.keys import keys_of
 from foreshock.flow import FlowMetrics
 from foreshock.gateway.capacity import Capacity, estimate_capacity
 from foreshock.replay.journal import Journal
 from foreshock.replay.quake_leads import QuakeLeads, quake_leads
 from foreshock.replay.rig import Firmware
+from foreshock.replay.wording import count
 
 _LEAF_SET = 16
 _FEWEST_TO_LOCATE = 3
@@ -33,8 +35,13 @@ class Outcome:
     @property
     def nodes_in_ring(self) -> int:
         """Those whose leaf set was full, or held every other node, at their last heartbeat."""
-        expected = min(len(self.fleet.spec.nodes) - 1, _LEAF_SET)
-        return sum(health.leaves >= expected for health in self.journal.health.values())
+        members, health = self._members, self.journal.health
+        expected = min(len(members) - 1, _LEAF_SET)
+        return sum(health[name].leaves >= expected for name in members & health.keys())
+
+    @property
+    def _members(self) -> set[str]:
+        return self.fleet.spec.nodes.keys() - keys_of(self.fleet).revoked
 
     @property
     def onsets_heard(self) -> int:
@@ -67,8 +74,7 @@ class Outcome:
     def problems(self) -> list[str]:
         """What went wrong without stopping the run."""
         health = self.journal.health
-        found = [f"{name} was never heard from" for name in self.fleet.spec.nodes.keys() - health]
-        found.sort()
+        found = [f"{name} was never heard from" for name in sorted(self._members - health.keys())]
         listened = len(self.journal.listened)
         if not self.fleet.spec.gauges and listened < _FEWEST_TO_LOCATE:
             found.append(
@@ -80,7 +86,19 @@ class Outcome:
                 found.append(
                     f"{name}: messages dropped {beat.dropped}, unreadable {beat.malformed}"
                 )
+        found += describe_refusals(self.journal)
         for name, block in self.metrics.blocks.items():
             if block.failures:
                 found.append(f"block {name} failed {block.failures} times: {block.last_failure}")
         return found
+
+
+def describe_refusals(journal: Journal) -> list[str]:
+    lines = [
+        f"the gateway dropped {count(number, 'message')} from {node or 'unknown nodes'}: {reason}"
+        for (node, reason), number in journal.refusals.items()
+        if reason != "repeated"
+    ]
+    if forged := sum(beat.forged for beat in journal.health.values()):
+        lines.append(f"nodes dropped {count(forged, 'message')} under a key that they don't hold")
+    return lines
