@@ -1,5 +1,6 @@
 """`foreshock init`, `check` and `build`."""
 
+import logging
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -66,6 +67,14 @@ def check(file: FleetArgument = FLEET_FILE) -> None:
         f"\n{fleet.file} is sound: {count(len(fleet.spec.nodes), 'node')}, "
         f"{count(len(router.labels), 'zone')}, {count(len(fleet.flow.blocks), 'block')}."
     )
+    _warn_of_gaps(fleet)
+
+
+def _warn_of_gaps(fleet: "Fleet") -> None:
+    from foreshock.fleet.coverage import alert_gaps
+
+    for gap in alert_gaps(fleet):
+        logging.getLogger(__name__).warning("Warning: %s", gap)
 
 
 def _gauge_rows(fleet: "Fleet") -> list[tuple[str, ...]]:
@@ -102,6 +111,7 @@ def build(
     export_build(fleet, generated, images, out)
     sizes = [(board, _sizes(image)) for board, image in images.items()]
     print_rows([*_describe(generated), *sizes, ("Written to", str(out))])
+    _warn_of_gaps(fleet)
 
 
 def _describe(generated: "Generated") -> list[tuple[str, str]]:

@@ -118,6 +118,10 @@ class Fleet:
         node = self.spec.nodes[name]
         return md.labels_ever(self.zone_model, node.lat, node.lon)
 
+    def alert_intensity_of(self, name: str) -> float:
+        own = self.spec.nodes[name].alert_intensity
+        return self.spec.alerts.intensity if own is None else own
+
     def leaders_of(self, name: str) -> tuple[str, ...]:
         """Whom the node subscribes to: the model's choice, those it names, or else the nearest."""
         if self.spec.agent.model is not None:
@@ -136,14 +140,20 @@ class Fleet:
         return _places_of(self.stations)
 
     def moved_to(self, stations: Sequence[Station]) -> "Fleet":
-        """This fleet's settings on other nodes. A node of the same name keeps board and leaders."""
+        """These settings on other nodes. A namesake keeps its board, leaders and threshold."""
         names = {station.id for station in stations}
         nodes = {}
         for station in stations:
             own = self.spec.nodes.get(station.id)
             leaders = own.leaders if own and names.issuperset(own.leaders or ()) else None
             board = own.board if own else DEFAULT_BOARD
-            nodes[station.id] = Node(lat=station.lat, lon=station.lon, board=board, leaders=leaders)
+            nodes[station.id] = Node(
+                lat=station.lat,
+                lon=station.lon,
+                board=board,
+                leaders=leaders,
+                alert_intensity=own.alert_intensity if own else None,
+            )
         return Fleet(self.spec.model_copy(update={"nodes": nodes}), self.file)
 
 
