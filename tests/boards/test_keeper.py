@@ -1,7 +1,7 @@
 """Changes of settings against power cuts, worn memory and arbitrary bytes."""
 
 from dataclasses import replace
-from pathlib import Path
+from functools import cache
 
 import pytest
 from hypothesis import given, settings
@@ -9,27 +9,31 @@ from hypothesis import strategies as st
 
 from foreshock.fleet import build, commands, wire
 from foreshock.fleet.commands import Result
-from foreshock.fleet.sources import core_sources
-from foreshock_codegen.native import load_library
 from tests.boards.eeprom import STORAGE, Eeprom
-from tests.firmware.support import generated_sources, starter_fleet
+from tests.firmware.support import probe, starter_fleet
 
 pytestmark = pytest.mark.native
 
 _DECLARATIONS = """
-    size_t probe_size(void);
-    size_t probe_words(void);
-    int probe_boot(void *board, const fs_storage *storage, const uint8_t *installed, size_t size);
-    int probe_change(void *board, const uint8_t *values, uint8_t size);
-    int32_t probe_lat_e7(const void *board);
-    int32_t probe_lon_e7(const void *board);
+    size_t keeper_size(void);
+    size_t keeper_words(void);
+    int keeper_boot(void *board, const fs_storage *storage, const uint8_t *installed, size_t size);
+    int keeper_change(void *board, const uint8_t *values, uint8_t size);
+    int32_t keeper_lat_e7(const void *board);
+    int32_t keeper_lon_e7(const void *board);
 """
+
+
+@cache
+def declared_probe():
+    """tests/firmware/keeper_probe.c is built into the shared probe, which saves a compilation."""
+    probe().ffi.cdef(STORAGE + _DECLARATIONS)
+    return probe()
 
 
 @pytest.fixture(scope="module")
 def core():
-    probe = {"probe.c": Path(__file__).with_name("keeper_probe.c").read_text()}
-    return load_library({**core_sources(), **generated_sources(), **probe}, STORAGE + _DECLARATIONS)
+    return declared_probe()
 
 
 @pytest.fixture(scope="module")
@@ -41,13 +45,13 @@ def installed():
 class Board:
     def __init__(self, core, installed, words=None):
         self._lib = core.lib
-        self.eeprom = Eeprom(core, words or [0] * core.lib.probe_words())
-        self._state = core.ffi.new("uint64_t[]", core.lib.probe_size() // 8 + 1)
+        self.eeprom = Eeprom(core, words or [0] * core.lib.keeper_words())
+        self._state = core.ffi.new("uint64_t[]", core.lib.keeper_size() // 8 + 1)
         self._block = block = wire.encode_settings(installed)
-        self.status = core.lib.probe_boot(self._state, self.eeprom.storage, block, len(block))
+        self.status = core.lib.keeper_boot(self._state, self.eeprom.storage, block, len(block))
 
     def send(self, values):
-        return self._lib.probe_change(self._state, values, len(values))
+        return self._lib.keeper_change(self._state, values, len(values))
 
     def change(self, **values):
         return self.send(commands.change(**values)(0, 0).values)
@@ -55,7 +59,7 @@ class Board:
     @property
     def position(self):
         assert self.status == 0
-        return self._lib.probe_lat_e7(self._state), self._lib.probe_lon_e7(self._state)
+        return self._lib.keeper_lat_e7(self._state), self._lib.keeper_lon_e7(self._state)
 
     @property
     def words(self):

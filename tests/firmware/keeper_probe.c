@@ -7,27 +7,27 @@ typedef struct {
     fs_keeper keeper;
 } probe;
 
-size_t probe_size(void);
-size_t probe_words(void);
-int probe_boot(probe *board, const fs_storage *storage, const uint8_t *installed, size_t size);
-int probe_change(probe *board, const uint8_t *values, uint8_t size);
-int32_t probe_lat_e7(const probe *board);
-int32_t probe_lon_e7(const probe *board);
+size_t keeper_size(void);
+size_t keeper_words(void);
+int keeper_boot(probe *board, const fs_storage *storage, const uint8_t *installed, size_t size);
+int keeper_change(probe *board, const uint8_t *values, uint8_t size);
+int32_t keeper_lat_e7(const probe *board);
+int32_t keeper_lon_e7(const probe *board);
 
-size_t probe_size(void) {
+size_t keeper_size(void) {
     return sizeof(probe);
 }
 
-size_t probe_words(void) {
+size_t keeper_words(void) {
     return FS_KEEPER_WORDS;
 }
 
-int probe_boot(probe *board, const fs_storage *storage, const uint8_t *installed, size_t size) {
+int keeper_boot(probe *board, const fs_storage *storage, const uint8_t *installed, size_t size) {
     fs_keeper_init(&board->keeper, &board->node, storage, (fs_block){installed, size});
     return (int)fs_keeper_boot(&board->keeper, 0);
 }
 
-int probe_change(probe *board, const uint8_t *values, uint8_t size) {
+int keeper_change(probe *board, const uint8_t *values, uint8_t size) {
     const fs_ledger *ledger = &board->node.orders.ledger;
     fs_message message = {.kind = FS_WIRE_CHANGE};
     message.as.change.request = ledger->request + 1;
@@ -43,10 +43,10 @@ int probe_change(probe *board, const uint8_t *values, uint8_t size) {
     return (int)ledger->result;
 }
 
-int32_t probe_lat_e7(const probe *board) {
+int32_t keeper_lat_e7(const probe *board) {
     return board->node.settings.lat_e7;
 }
 
-int32_t probe_lon_e7(const probe *board) {
+int32_t keeper_lon_e7(const probe *board) {
     return board->node.settings.lon_e7;
 }
