@@ -64,7 +64,9 @@ static void enter_zones(fs_node *node, uint32_t now_ms) {
 
 void fs_alerting_move(fs_node *node, uint32_t now_ms) {
     const fs_wire_settings *settings = &node->settings;
-    node->alerting.tidy_ms = now_ms + TIDY_EVERY_MS;
+    if (node->alerting.zones.count == 0) { /* only at init, or frequent moves would put it off */
+        node->alerting.tidy_ms = now_ms + TIDY_EVERY_MS;
+    }
     if (fs_node_is_gauge(node)) {
         return;
     }

@@ -136,8 +136,8 @@ void fs_commanding_adopt(fs_node *node, const uint8_t *block, size_t size, fs_se
         settings->lon_e7 = lon_e7;
     } else {
         fs_overlay_move(&node->overlay, settings->lat_e7, settings->lon_e7, now_ms);
-        fs_alerting_move(node, now_ms);
         node->health_ms = now_ms; /* the heartbeat tells the gateway where we are */
     }
+    fs_alerting_move(node, now_ms); /* the margin may have changed too */
     fs_commanding_settle(node, FS_COMMAND_DONE, now_ms);
 }

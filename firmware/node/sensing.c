@@ -72,7 +72,8 @@ static void on_pick(fs_node *node, uint32_t at_ms) {
     fs_alerting_pick(node, at_ms);
 }
 
-/* Each report repeats what the last one said, so only the final one needs to be durable. */
+/* Each report repeats what the last one said, so only the final one needs to be durable. In an
+ * outage even that gives way to picks. */
 static void report_shaking(fs_node *node, uint32_t at_ms, bool final) {
     fs_reports *reports = &node->reports;
     reports->shaking_ms = at_ms + SHAKING_EVERY_MS;
@@ -83,7 +84,8 @@ static void report_shaking(fs_node *node, uint32_t at_ms, bool final) {
     fs_message message = {.kind = FS_WIRE_SHAKING,
                           .as.shaking = {reports->pick_utc_ms, at_ms - reports->pick_ms,
                                          peaks.acceleration_ug, peaks.velocity_um_s}};
-    fs_sensing_report(node, &message, final ? FS_MQTT_DURABLE : FS_MQTT_BEST_EFFORT);
+    const bool is_kept = final && fs_outbox_room(&node->uplink.mqtt.durable) >= FS_ROOM_FOR_PICKS;
+    fs_sensing_report(node, &message, is_kept ? FS_MQTT_DURABLE : FS_MQTT_BEST_EFFORT);
 }
 
 void fs_node_sample(fs_node *node, const fs_sample *sample, uint32_t at_ms) {

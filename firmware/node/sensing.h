@@ -4,6 +4,9 @@
 
 #include "node/node.h"
 
+/* Nothing but a pick enters the durable outbox unless this much of it is free. */
+#define FS_ROOM_FOR_PICKS (FS_OUTBOX_SIZE * 2 / 3)
+
 void fs_sensing_send_held_picks(fs_node *node);
 /* Sends in the node's name, and counts the message as dropped if it could not be queued. */
 void fs_sensing_report(fs_node *node, fs_message *message, fs_mqtt_delivery delivery);

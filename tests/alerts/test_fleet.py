@@ -1,18 +1,23 @@
-"""Whole nodes that have never heard from a gateway, and so have no UTC."""
+"""Whole nodes. Most have never heard from a gateway, and so have no UTC."""
 
 from contextlib import contextmanager
+from datetime import UTC, datetime
 
 import pytest
 
 from foreshock.emulate.nodes import SAMPLE_RATE_HZ
+from foreshock.fleet import build
+from foreshock.fleet.commands import Result, change
 from foreshock.fleet.fleet import Fleet
 from foreshock.fleet.schema import Alerts
 from foreshock.fleet.wire import messages
 from foreshock.quakes.earth import offset_position
 from foreshock.quakes.model import Station
 from foreshock.quakes.synthetic import Source, arrival_times, synthesise_motion
+from foreshock_codegen.zones.schema import Zone
 from tests.alerts.scene import open_scene
-from tests.firmware.network import scattered_fleet, shaking
+from tests.boards.commanded import take_command
+from tests.firmware.network import EPOCH_MS, scattered_fleet, shaking
 from tests.firmware.support import starter_fleet
 
 pytestmark = pytest.mark.native
@@ -105,7 +110,7 @@ def test_killing_owners_between_two_picks_loses_no_alert(sides):
 
 @pytest.mark.parametrize(("margin_km", "raised"), [(20, {0}), (0, set())])
 def test_stations_just_across_the_border_count_but_are_not_alerted_by_it(margin_km, raised):
-    """The town's radius is 16 km, and no other zone lies west of it."""
+    """The town's radius is 16 km, and none of these stations is in another zone."""
     stations = [Station(f"s{km}", *offset_position(42.35, 13.4, -km, 0)) for km in (14, 28, 29)]
     with alone(with_alerts(starter_fleet().moved_to(stations), margin_km=margin_km)) as scene:
         shake(scene, dict.fromkeys(range(3), SHAKE_S))
@@ -119,3 +124,73 @@ def test_nodes_in_no_zone_warn_each_other_and_nobody_else():
         scene.run_to(SHAKE_S + 2)
     assert scene.raised() == {0, 1, 2, 3}
     assert {alert.zone for alert in scene.alerts()} == {messages.NO_ZONE}
+
+
+def with_zones(fleet, zones):
+    return Fleet(fleet.spec.model_copy(update={"zones": zones}))
+
+
+def test_a_timed_zone_is_followed_only_while_it_is_open():
+    start, end = (datetime.fromtimestamp(EPOCH_MS / 1000 + s, UTC) for s in (22, 42))
+    where = {"centre": {"lat": 42.35, "lon": 13.4}, "radius_km": 10}
+    zone = Zone.model_validate({**where, "during": {"start": start, "end": end}})
+    fleet = with_zones(starter_fleet().moved_to(cluster(4)), {"shift": zone})
+    fleet = with_alerts(fleet, lifetime_s=4)
+    with open_scene(fleet, build.generate(fleet)) as scene:
+        for node in range(3):
+            scene.network.nodes.feed(node, shaking(54, 10, 30, 50))
+        scene.run_to(53)
+    zones = {(alert.time_ms - EPOCH_MS) // 10_000: alert.zone for alert in scene.alerts()}
+    assert zones == {1: messages.NO_ZONE, 3: 0, 5: messages.NO_ZONE}
+    assert all([int(s) for s in times] == [10, 30, 50] for times in scene.rose_s.values())
+
+
+def test_a_long_outage_leaves_the_outbox_to_picks():
+    starts_s = range(20, 220, 20)
+    with open_scene(starter_fleet().moved_to(cluster(1))) as scene:
+        network = scene.network
+        network.nodes.feed(0, shaking(220, *starts_s))
+        network.run(15)
+        network.unplugged.add(0)
+        network.run(205)
+        network.unplugged.clear()
+        network.run(60)
+    assert [round(s) for s in network.pick_times_s()] == list(starts_s)
+
+
+@pytest.mark.parametrize("has_utc", [True, False])
+def test_an_alert_that_comes_late_expires_on_time_if_there_is_utc(has_utc):
+    with open_scene(with_alerts(starter_fleet().moved_to(cluster(6)), lifetime_s=20)) as scene:
+        network = scene.network
+        network.tells_time = has_utc
+        shake(scene, dict.fromkeys(range(3), SHAKE_S))
+        scene.run_to(SHAKE_S - 1)
+        network.nodes.power_off(late := 5)
+        scene.run_to(SHAKE_S + 5)
+        network.nodes.power_on(late)
+        scene.run_to(SHAKE_S + 40)
+    [rose_s], [fell_s] = scene.rose_s[late], scene.fell_s[late]
+    assert rose_s > SHAKE_S + 5
+    if has_utc:
+        assert fell_s == pytest.approx(scene.fell_s[0][0], abs=1)
+    else:  # A whole lifetime from the last copy, and the two trees need not mend together.
+        assert 19.9 < fell_s - rose_s < 25
+
+
+def test_a_fleet_with_no_zones_is_one_zone():
+    fleet = with_zones(starter_fleet().moved_to(cluster(4)), {})
+    with alone(fleet, build.generate(fleet)) as scene:
+        shake(scene, dict.fromkeys(range(3), SHAKE_S))
+        scene.run_to(SHAKE_S + 2)
+    assert scene.raised() == scene.live
+
+
+def test_a_margin_that_is_changed_by_command_applies_at_once():
+    stations = [Station(f"s{km}", *offset_position(42.35, 13.4, -km, 0)) for km in (14, 28, 29)]
+    with open_scene(with_alerts(starter_fleet().moved_to(stations), margin_km=0)) as scene:
+        shake(scene, dict.fromkeys(range(3), SHAKE_S))
+        take_command(scene.network)
+        for name in scene.network.names:
+            assert scene.network.commander.ask(name, change(alert_margin_m=20_000)) == Result.DONE
+        scene.run_to(SHAKE_S + 2)
+    assert scene.raised() == {0}

@@ -41,6 +41,8 @@ class Journal:
     """What the gateway dropped, by node and reason."""
     listened: set[str] = field(default_factory=set)
     """The nodes whose detector was ever armed."""
+    alerted: set[str] = field(default_factory=set)
+    """Those whose alert pin ever rose. A heartbeat's own count starts again at a restart."""
     first_solved: dict[str, float] = field(default_factory=dict)
     """By event, the time at the gateway when it first had about its final origin time."""
     first_significant: dict[str, float] = field(default_factory=dict)
@@ -81,6 +83,8 @@ class Journal:
                 self.health[node] = message
                 if message.listening:
                     self.listened.add(node)
+                if message.alerts:
+                    self.alerted.add(node)
 
     def _on_refusal(self, refusal: Refusal) -> None:
         self.refusals[refusal.node, refusal.reason] += 1

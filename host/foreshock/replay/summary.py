@@ -97,7 +97,7 @@ def _alerts(outcome: Outcome) -> list[tuple[str, str]]:
     if not lines:
         faint = f" reached intensity {threshold:g}" if outcome.journal.alerts else ""
         lines.append(f"none{faint}")
-    if raised := sum(health.alerts > 0 for health in outcome.journal.health.values()):
+    if raised := len(outcome.journal.alerted):
         lines.append(f"the pin rose on {raised} of {count(len(outcome.fleet.spec.nodes), 'node')}")
     return [("" if index else "Alerts", line) for index, line in enumerate(lines)]
 
