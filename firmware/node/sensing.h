@@ -4,7 +4,7 @@
 
 #include "node/node.h"
 
-/* Nothing but a pick enters the durable outbox unless this much of it is free. */
+/* An accelerometer puts only picks in the durable outbox unless this much of it is free. */
 #define FS_ROOM_FOR_PICKS (FS_OUTBOX_SIZE * 2 / 3)
 
 void fs_sensing_send_held_picks(fs_node *node);
