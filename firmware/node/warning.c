@@ -1,6 +1,7 @@
 #include "node/warning.h"
 
 #include "base/timing.h"
+#include "node/sensing.h"
 
 /* An accelerometer that has stopped gives no steps, and must not leave the pin high. */
 #define STALE_AFTER_MS 2000U
@@ -8,7 +9,6 @@
 #define STALE_AFTER_STEPS 4U
 /* Long enough for five tries at a hop. A follower dates an onset by its arrival. */
 #define ONSET_LIFE_MS 4000U
-#define ROOM_FOR_PICKS (FS_OUTBOX_SIZE * 2 / 3)
 
 _Static_assert(FS_WIRE_SETTINGS_MAX_LEADERS <= FS_AGENT_LEADERS, "the agent hears every leader");
 _Static_assert(FS_WIRE_SETTINGS_MAX_SITE >= FS_AGENT_SITE_WORDS, "settings hold the whole site");
@@ -51,7 +51,7 @@ static void hold(fs_node *node, bool is_onset, int32_t value) {
 static bool may_send(const fs_node *node) {
     const fs_mqtt *mqtt = &node->uplink.mqtt;
     return node->clock.is_set && mqtt->online &&
-           (fs_node_is_gauge(node) || fs_outbox_room(&mqtt->durable) >= ROOM_FOR_PICKS);
+           (fs_node_is_gauge(node) || fs_outbox_room(&mqtt->durable) >= FS_ROOM_FOR_PICKS);
 }
 
 static bool send_held(fs_node *node, const fs_held_warning *held) {
