@@ -119,17 +119,23 @@ static void find_place(const fs_turn *turn, const fs_tree *tree, const fs_wire_s
     }
 }
 
-/* A leader that seeks a parent may have rebooted, and forgotten us. */
-static void remind_leader(const fs_turn *turn, const fs_id *joiner) {
-    fs_tree *tree = fs_tree_find(turn->multicast, joiner);
-    if (tree != NULL) {
-        tree->due_ms = turn->now_ms;
+/* A subscriber on the way takes the joiner, or a thousand at once would swamp the root's line.
+ * Others pass the Subscribe on, but only nearer to the key, so that it can't circle. */
+static const fs_tree *tree_on_the_way(const fs_turn *turn, const fs_id *topic) {
+    const fs_tree *tree = fs_tree_find(turn->multicast, topic);
+    if (tree != NULL && tree->subscribed && !fs_parent_is_shy(turn)) {
+        return tree;
     }
+    const fs_id *next = fs_turn_next_hop(turn, topic);
+    if (next != NULL && fs_id_nearer(topic, next, fs_turn_self(turn))) {
+        (void)fs_turn_send(turn, next, FS_WIRE_SUBSCRIBE);
+    }
+    return NULL;
 }
 
-static fs_tree *root_tree(const fs_turn *turn, const fs_id *topic) {
+static const fs_tree *tree_to_join(const fs_turn *turn, const fs_id *topic) {
     if (!fs_turn_is_root_of(turn, topic)) {
-        return NULL;
+        return tree_on_the_way(turn, topic);
     }
     fs_tree *tree = fs_tree_plant(turn->multicast, topic, turn->now_ms);
     if (tree != NULL) {
@@ -142,7 +148,7 @@ void fs_children_on_subscribe(const fs_turn *turn, const fs_id *sender) {
     const fs_wire_subscribe request = turn->message->as.subscribe;
     const bool pushed = request.depth > 0;
     const fs_tree *tree = pushed ? fs_parent_accept(turn, sender, &request.topic, request.depth)
-                                 : root_tree(turn, &request.topic);
+                                 : tree_to_join(turn, &request.topic);
     if (tree == NULL || fs_id_equal(&request.joiner, fs_turn_self(turn))) {
         return;
     }
@@ -150,7 +156,8 @@ void fs_children_on_subscribe(const fs_turn *turn, const fs_id *sender) {
     if (pushed) {
         (void)fs_parent_renew(turn, tree, false);
     }
-    remind_leader(turn, &request.joiner);
+    /* A leader that seeks a parent may have rebooted, and forgotten us. */
+    fs_parent_doubt_leader(fs_tree_find(turn->multicast, &request.joiner), turn->now_ms);
 }
 
 void fs_children_on_renew(const fs_turn *turn, const fs_id *sender) {

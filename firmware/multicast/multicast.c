@@ -47,7 +47,7 @@ void fs_multicast_connected(fs_multicast *multicast, uint32_t now_ms) {
     multicast->doubt_ms = now_ms;
     for (unsigned i = 0; i < FS_MULTICAST_TREES; i++) {
         multicast->trees[i].due_ms = now_ms; /* our parents may have given us up */
-        multicast->trees[i].tries = 0;
+        multicast->trees[i].tries = 1;       /* so that a leader has to answer too */
     }
 }
 
@@ -58,7 +58,7 @@ static void work(const fs_turn *turn) {
         const bool stalled = fs_due(turn->now_ms, multicast->beat_ms + FS_BEAT_STEP_MS);
         multicast->beat_ms = (stalled ? turn->now_ms : multicast->beat_ms) + FS_BEAT_STEP_MS;
         fs_children_beat(turn);
-        fs_parent_check_roots(turn);
+        fs_parent_check_ring(turn);
     }
     multicast->worked_ms = turn->now_ms;
     multicast->wake_ms = multicast->beat_ms;

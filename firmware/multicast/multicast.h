@@ -1,6 +1,6 @@
-/* Topic trees over the overlay. A subscription goes to the topic's root, which takes the subscriber
- * as a child or pushes it down to one. So a tree holds only its root and its subscribers.
- * docs/multicast.md gives the protocol and its timings. */
+/* Topic trees over the overlay. A subscription goes towards the topic's root. That, or a subscriber
+ * on the way, takes the joiner as a child or pushes it down to one. So a tree holds only its root
+ * and its subscribers. docs/multicast.md gives the protocol and its timings. */
 #ifndef FS_MULTICAST_MULTICAST_H
 #define FS_MULTICAST_MULTICAST_H
 
@@ -84,8 +84,9 @@ typedef struct {
     uint32_t wake_ms;
     uint32_t beat_ms;
     uint32_t doubt_ms;
-    uint32_t refused;  /* subscriptions and frames that found no room */
-    uint16_t revision; /* changes with any tree's parent */
+    uint32_t refused;       /* subscriptions and frames that found no room */
+    uint16_t revision;      /* changes with any tree's parent */
+    uint16_t ring_revision; /* at the last step of the beat */
     uint16_t sequence;
     uint8_t next_beat;
     uint8_t next_recent;

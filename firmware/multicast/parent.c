@@ -3,6 +3,7 @@
 
 #define SEEK_MS 800U /* doubles every fourth try */
 #define MOST_SEEKS 20U
+#define NEARBY_SEEKS 2U /* then the ring carries them, which finds a way round dead nodes */
 #define PARTING_MS 200U /* lest our Subscribe overtake our Unsubscribe, which would undo it */
 #define BEAT_GRACE_MS 1500U
 #define QUESTION_MS 500U
@@ -11,13 +12,13 @@
  * case it has rebooted. These gaps, times the number of leaders, use what upkeep is left. */
 #define REMIND_MS 13000U
 #define REMIND_BESIDE_BEATS_MS 40000U
+#define STIRRED_MS 12000U /* gathers a burst of changes in the ring into one question */
 
 static bool is_own_topic(const fs_turn *turn, const fs_tree *tree) {
     return fs_id_equal(&tree->topic, fs_turn_self(turn));
 }
 
-/* The root of a key's tree avoids children in other trees, so that its death breaks only one. */
-static bool is_shy(const fs_turn *turn) {
+bool fs_parent_is_shy(const fs_turn *turn) {
     for (unsigned i = 0; i < FS_MULTICAST_TREES; i++) {
         const fs_tree *tree = &turn->multicast->trees[i];
         if (tree->state == FS_TREE_ROOT && !is_own_topic(turn, tree)) {
@@ -37,8 +38,8 @@ static uint16_t weight_of(const fs_multicast *multicast, const fs_tree *tree) {
 }
 
 bool fs_parent_renew(const fs_turn *turn, const fs_tree *tree, bool asks) {
-    turn->message->as.renew =
-        (fs_wire_renew){tree->topic, weight_of(turn->multicast, tree), is_shy(turn), asks};
+    turn->message->as.renew = (fs_wire_renew){tree->topic, weight_of(turn->multicast, tree),
+                                              fs_parent_is_shy(turn), asks};
     return fs_turn_send(turn, &tree->parent, FS_WIRE_RENEW);
 }
 
@@ -69,7 +70,7 @@ void fs_parent_become_root(const fs_turn *turn, fs_tree *tree) {
     if (tree->state == FS_TREE_ROOT) {
         return;
     }
-    const bool was_shy = is_shy(turn);
+    const bool was_shy = fs_parent_is_shy(turn);
     detach(turn, tree);
     tree->state = FS_TREE_ROOT;
     tree->parent = *fs_turn_self(turn);
@@ -135,30 +136,43 @@ void fs_parent_on_disown(const fs_turn *turn, const fs_id *sender) {
     }
 }
 
-void fs_parent_check_roots(const fs_turn *turn) {
+void fs_parent_doubt_leader(fs_tree *tree, uint32_t by_ms) {
+    if (tree != NULL && tree->follows && fs_due(tree->due_ms, by_ms)) {
+        tree->due_ms = by_ms;
+        tree->tries += tree->tries == 0;
+    }
+}
+
+/* What changed our peers, be it a power cut or a partition, may have parted us from a leader. */
+void fs_parent_check_ring(const fs_turn *turn) {
+    const bool stirred = turn->multicast->ring_revision != turn->overlay->routes.revision;
+    turn->multicast->ring_revision = turn->overlay->routes.revision;
     for (unsigned i = 0; i < FS_MULTICAST_TREES; i++) {
         fs_tree *tree = &turn->multicast->trees[i];
         if (tree->state == FS_TREE_ROOT && !fs_turn_is_root_of(turn, &tree->topic)) {
             detach(turn, tree);
             shed_children(turn, tree);
+        } else if (stirred) {
+            fs_parent_doubt_leader(tree, turn->now_ms + STIRRED_MS);
         }
     }
 }
 
 static void seek(const fs_turn *turn, fs_tree *tree) {
-    if (is_own_topic(turn, tree) ||
-        (!tree->follows && fs_turn_next_hop(turn, &tree->topic) == NULL)) {
+    const fs_id *next = tree->follows ? &tree->topic : fs_turn_next_hop(turn, &tree->topic);
+    if (next == NULL || is_own_topic(turn, tree)) {
         fs_parent_become_root(turn, tree);
         return;
     }
     fs_message *message = turn->message;
     message->kind = FS_WIRE_SUBSCRIBE;
     message->sender = *fs_turn_self(turn);
-    message->as.subscribe = (fs_wire_subscribe){tree->topic, message->sender,
-                                                weight_of(turn->multicast, tree), is_shy(turn), 0};
-    if (!tree->follows) {
+    message->as.subscribe = (fs_wire_subscribe){
+        tree->topic, message->sender, weight_of(turn->multicast, tree), fs_parent_is_shy(turn), 0};
+    /* A node with children goes to the root, lest one of its own subtree adopt it. */
+    if (!tree->follows && (tree->tries >= NEARBY_SEEKS || message->as.subscribe.weight > 1)) {
         fs_overlay_route_surely(turn->overlay, &tree->topic, message, turn->now_ms);
-    } else if (!fs_turn_send(turn, &tree->topic, FS_WIRE_SUBSCRIBE)) {
+    } else if (!fs_turn_send(turn, next, FS_WIRE_SUBSCRIBE)) {
         return;
     }
     tree->due_ms = turn->now_ms + fs_jittered(&turn->overlay->random, SEEK_MS << tree->tries / 4);
@@ -166,7 +180,7 @@ static void seek(const fs_turn *turn, fs_tree *tree) {
 }
 
 static void ask_after_parent(const fs_turn *turn, fs_tree *tree) {
-    if (fs_id_equal(&tree->parent, &tree->topic)) {
+    if (tree->tries == 0 && fs_id_equal(&tree->parent, &tree->topic)) {
         if (fs_parent_renew(turn, tree, false)) {
             rest(turn, tree);
         }

@@ -67,13 +67,18 @@ bool fs_tree_has_parent(const fs_tree *tree, const fs_id *node);
 
 /* parent.c: our link upwards in each tree */
 
+/* The root of a key's tree avoids children in other trees, so that its death breaks only one. */
+bool fs_parent_is_shy(const fs_turn *turn);
 void fs_parent_become_root(const fs_turn *turn, fs_tree *tree);
 /* Takes `sender` as our parent if we have none. Returns the tree, or NULL after declining. */
 fs_tree *fs_parent_accept(const fs_turn *turn, const fs_id *sender, const fs_id *topic,
                           uint8_t depth);
+/* Has a leader asked, by that time, whether it still knows us. `tree` may be NULL. */
+void fs_parent_doubt_leader(fs_tree *tree, uint32_t by_ms);
 bool fs_parent_renew(const fs_turn *turn, const fs_tree *tree, bool asks);
 void fs_parent_on_disown(const fs_turn *turn, const fs_id *sender);
-void fs_parent_check_roots(const fs_turn *turn);
+/* Acts on changes in the ring. */
+void fs_parent_check_ring(const fs_turn *turn);
 void fs_parent_work(const fs_turn *turn);
 
 /* children.c: our links downwards */

@@ -99,6 +99,10 @@ void bench_kill(int node) {
     nodes[node].alive = false;
 }
 
+void bench_stir_ring(int node) {
+    nodes[node].overlay.routes.revision++;
+}
+
 void bench_leave_ring(int node) {
     nodes[node].overlay.state = FS_RING_LEFT;
 }

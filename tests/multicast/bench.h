@@ -9,6 +9,7 @@ extern void (*bench_suspect)(int node, const uint8_t *id);
 void bench_boot(int node, const uint8_t *id);
 void bench_kill(int node);
 void bench_leave_ring(int node);
+void bench_stir_ring(int node);
 void bench_tick_all(void);
 void bench_receive(int node, const uint8_t *frame, size_t size);
 int bench_create(int node, const uint8_t *topic);

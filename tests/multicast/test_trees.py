@@ -232,6 +232,34 @@ def test_followers_return_to_a_leader_that_has_rebooted():
     assert heard == once(followers)
 
 
+def test_a_change_in_the_ring_brings_a_follower_back_despite_losses():
+    bench = Bench(4)
+    for topic in (bench.topic, *bench.ids[1:]):
+        bench.subscribe([0], topic)
+    bench.run(5)
+    bench.boot(1)
+    bench.c.bench_stir_ring(0)
+    bench.drops = lambda sender, receiver, message: True
+    bench.run(20)
+    bench.drops = lambda sender, receiver, message: False
+    bench.run(5)
+    assert bench.children(bench.ids[1]) == {0: 0, 1: 1}
+
+
+def test_a_subscriber_on_the_way_spares_the_root():
+    bench = grown(2 + FAN_OUT)
+    bench.unsubscribe(range(2, 2 + FAN_OUT))
+    bench.run(5)
+    bench.sent.clear()
+    bench.detours = dict.fromkeys(range(2, 2 + FAN_OUT), 1)
+    bench.subscribe(bench.detours)
+    bench.run(5)
+    assert {receiver for _, receiver, _ in bench.sent_of(messages.Subscribe)} == {1}
+    heard = bench.publish(0)
+    bench.run(1)
+    assert heard == once(bench.live - {0})
+
+
 def test_upkeep_with_three_leaders_and_two_topics():
     bench = Bench(30)
     for node in range(30):
