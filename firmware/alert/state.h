@@ -15,10 +15,6 @@ typedef struct {
 
 /* Starts zeroed. */
 typedef struct {
-    fs_tally tally;
-    fs_ballot ballot;
-    fs_followed followed[FS_FOLLOWED_ZONES];
-    fs_zone_list zones; /* that we vote in */
     uint32_t ticked_ms;
     uint32_t tidy_ms;
     uint32_t raised_until_ms;
@@ -28,6 +24,10 @@ typedef struct {
     bool follows_all; /* that it should */
     bool may_owe_alerts;
     bool is_raised;
+    fs_ballot ballot;
+    fs_zone_list zones; /* that we vote in */
+    fs_followed followed[FS_FOLLOWED_ZONES];
+    fs_tally tally;
 } fs_alerting;
 
 #endif

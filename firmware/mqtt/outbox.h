@@ -17,12 +17,12 @@ typedef struct {
 } fs_span;
 
 typedef struct {
-    uint8_t bytes[FS_OUTBOX_SIZE];
     uint16_t start;
     uint16_t used;
     uint16_t sent;
     uint16_t acknowledged;
     uint16_t aged; /* what was acknowledged at the last `fs_outbox_age` */
+    uint8_t bytes[FS_OUTBOX_SIZE];
 } fs_outbox;
 
 size_t fs_outbox_room(const fs_outbox *outbox);

@@ -15,7 +15,6 @@ typedef enum {
 
 /* Starts zeroed. */
 typedef struct {
-    uint8_t body[FS_MQTT_MAX_BODY];
     uint32_t length;
     uint32_t received;
     uint8_t first_byte;
@@ -25,6 +24,7 @@ typedef struct {
         FS_AT_LENGTH,
         FS_AT_BODY
     } stage;
+    uint8_t body[FS_MQTT_MAX_BODY];
 } fs_mqtt_parser;
 
 fs_parse_result fs_mqtt_parse(fs_mqtt_parser *parser, uint8_t byte);

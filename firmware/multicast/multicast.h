@@ -54,6 +54,11 @@ typedef enum {
 
 /* A frame that is being passed on, or kept for children that attach while it lives. */
 typedef struct {
+    uint8_t state; /* an fs_cast_state */
+    uint8_t tries;
+    uint8_t hops;
+    bool sure;
+    uint8_t size;
     fs_id topic;
     uint32_t serial;
     uint32_t expires_ms;
@@ -61,20 +66,16 @@ typedef struct {
     uint32_t hop_mark; /* the last word of the id that a rising frame was sent to */
     fs_child_set unsent;
     fs_child_set unacknowledged;
-    uint8_t state; /* an fs_cast_state */
-    uint8_t tries;
-    uint8_t hops;
-    bool sure;
-    uint8_t size;
     uint8_t frame[FS_WIRE_MULTICAST_MAX_FRAME];
 } fs_cast;
 
 /* Starts zeroed. */
 typedef struct {
-    fs_tree trees[FS_MULTICAST_TREES];
-    fs_child children[FS_MULTICAST_CHILDREN];
-    fs_cast casts[FS_MULTICAST_CASTS];
-    uint32_t recent[FS_MULTICAST_RECENT]; /* serials of the last sure frames taken */
+    uint8_t next_beat;
+    uint8_t next_recent;
+    uint16_t revision;      /* changes with any tree's parent */
+    uint16_t ring_revision; /* at the last step of the beat */
+    uint16_t sequence;
     fs_child_set used;
     fs_child_set owed;    /* due an Adopt, or a Disown if it is leaving */
     fs_child_set doubted; /* must answer soon */
@@ -84,12 +85,11 @@ typedef struct {
     uint32_t wake_ms;
     uint32_t beat_ms;
     uint32_t doubt_ms;
-    uint32_t refused;       /* subscriptions and frames that found no room */
-    uint16_t revision;      /* changes with any tree's parent */
-    uint16_t ring_revision; /* at the last step of the beat */
-    uint16_t sequence;
-    uint8_t next_beat;
-    uint8_t next_recent;
+    uint32_t refused; /* subscriptions and frames that found no room */
+    fs_tree trees[FS_MULTICAST_TREES];
+    fs_child children[FS_MULTICAST_CHILDREN];
+    fs_cast casts[FS_MULTICAST_CASTS];
+    uint32_t recent[FS_MULTICAST_RECENT]; /* serials of the last sure frames taken */
 } fs_multicast;
 
 /* Keeps a place for the tree, so that its subscribers are never refused while we are its root.

@@ -32,13 +32,13 @@ typedef struct {
 } fs_held_warning;
 
 typedef struct {
-    fs_held_warning warnings[FS_NODE_HELD_WARNINGS];
-    fs_held_pick held[FS_NODE_HELD_PICKS];
     uint8_t held_count;
     uint8_t warning_count;
     int64_t pick_utc_ms; /* of the last pick sent, exactly as it was sent */
     uint32_t pick_ms;
     uint32_t shaking_ms; /* when the next report is due */
+    fs_held_pick held[FS_NODE_HELD_PICKS];
+    fs_held_warning warnings[FS_NODE_HELD_WARNINGS];
 } fs_reports;
 
 typedef struct {
@@ -58,23 +58,24 @@ typedef union {
     fs_meter meter; /* in a gauge */
 } fs_sensor;
 
-/* Its fields are private. */
+/* Its fields are private. Here and in its parts, small fields come before large ones, since a
+ * Cortex-M0+ reaches only the first 32 bytes or words of a struct in one instruction. */
 typedef struct {
+    fs_warning warning;
+    uint32_t health_ms;
+    fs_wire_health health;
+    fs_orders orders;
     fs_wire_settings settings;
-    fs_uplink uplink;
-    fs_overlay overlay;
-    fs_multicast multicast;
     fs_links links;
     fs_clock clock;
     fs_timekeeping timekeeping;
     fs_sensor sensor;
     fs_agent agent;
-    fs_warning warning;
-    fs_alerting alerting;
     fs_reports reports;
-    fs_orders orders;
-    fs_wire_health health;
-    uint32_t health_ms;
+    fs_alerting alerting;
+    fs_uplink uplink;
+    fs_overlay overlay;
+    fs_multicast multicast;
 } fs_node;
 
 /* `settings` is a stored block (store/settings.h), read only during the call. `boot_epoch` must

@@ -11,11 +11,11 @@
 #include "trust/channel.h"
 
 typedef struct {
-    fs_mqtt mqtt;
-    fs_channel channel;
     const fs_wire_settings *settings;
     const fs_clock *clock;
     uint32_t dropped;
+    fs_channel channel;
+    fs_mqtt mqtt;
 } fs_uplink;
 
 /* `settings` and `clock` must outlive the uplink. Fails if the settings lack a key. */

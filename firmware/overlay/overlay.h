@@ -40,16 +40,25 @@ typedef struct {
 } fs_held_route;
 
 typedef struct {
+    uint8_t held_count;
     fs_held_route held[FS_HELD_ROUTES];
     /* The latest first. They are apart, so that passing traffic can't cause a second delivery. */
     uint32_t delivered[FS_RECENT_DELIVERIES];
     uint32_t forwarded[FS_RECENT_FORWARDS];
     uint8_t frames[FS_HELD_BYTES]; /* of `held`, end to end */
-    uint8_t held_count;
-
 } fs_courier;
 
 typedef struct {
+    uint8_t state; /* an fs_ring_state */
+    uint8_t join_attempts;
+    uint8_t quick_heartbeats;
+    uint8_t surveys_left;
+    uint8_t sweep_at;
+    uint8_t beacon_ids; /* how many peers our last beacon named */
+    uint8_t rest;       /* until the next probe that isn't urgent, in FS_WAIT_UNIT_MS */
+    bool has_contact;
+    bool is_telling;     /* some peer is owed a notice */
+    uint16_t dropped;    /* routes that ran out of hops, time or room */
     uint32_t wake_ms;    /* a tick has nothing to do before this */
     uint32_t counted_ms; /* waits have been counted down to here */
     uint32_t join_ms;    /* joining: the next Join. Ready: the end of an admission */
@@ -61,23 +70,13 @@ typedef struct {
     uint32_t admitted; /* the last word of the id of the joiner that we have welcomed; or 0 */
     int32_t lat_e7;
     int32_t lon_e7;
-    uint8_t state; /* an fs_ring_state */
-    uint8_t join_attempts;
-    uint8_t quick_heartbeats;
-    uint8_t surveys_left;
-    uint8_t sweep_at;
-    uint8_t beacon_ids; /* how many peers our last beacon named */
-    uint8_t rest;       /* until the next probe that isn't urgent, in FS_WAIT_UNIT_MS */
-    bool has_contact;
-    bool is_telling;  /* some peer is owed a notice */
-    uint16_t dropped; /* routes that ran out of hops, time or room */
-    /* The hops that we chose, by their number along the route and by rule. The last row takes all
-     * later ones. */
-    uint16_t hops[FS_COUNTED_HOPS][FS_HOP_RULES];
     fs_overlay_port port;
     fs_id contact; /* our way into the ring; once in, who left the last beacon */
     fs_id gone;    /* whom our notices are about */
     fs_routes routes;
+    /* The hops that we chose, by their number along the route and by rule. The last row takes all
+     * later ones. */
+    uint16_t hops[FS_COUNTED_HOPS][FS_HOP_RULES];
     fs_courier courier;
 } fs_overlay;
 

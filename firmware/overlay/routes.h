@@ -56,13 +56,13 @@ typedef struct {
 
 typedef struct {
     fs_id self;
-    /* `count` peers, then `strangers`: nodes that we have only been told of. No message is routed
-     * to a stranger and no one is told of it, so hearsay can't keep a dead node in the ring. */
-    fs_peer peers[FS_PEER_PLACES];
     uint16_t revision; /* changes whenever a next hop may have */
     uint8_t count;
     uint8_t strangers;
     bool by_proximity; /* if not, a cell keeps the first peer that it gets */
+    /* `count` peers, then `strangers`: nodes that we have only been told of. No message is routed
+     * to a stranger and no one is told of it, so hearsay can't keep a dead node in the ring. */
+    fs_peer peers[FS_PEER_PLACES];
 } fs_routes;
 
 void fs_routes_init(fs_routes *routes, const fs_id *self);

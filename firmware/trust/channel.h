@@ -9,11 +9,11 @@
 #define FS_PASSWORD_DIGITS 32U
 
 typedef struct {
-    fs_guard guard;
     const fs_wire_settings *settings; /* its keys are read at each use */
     uint32_t forged;
     uint32_t stale;
     uint32_t malformed;
+    fs_guard guard;
 } fs_channel;
 
 /* A frame that is to go back to its sender, as a doubt or as a proof. */
