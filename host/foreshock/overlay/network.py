@@ -2,7 +2,9 @@
 
 import mmap
 import re
+import sys
 from collections import Counter, defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -59,8 +61,17 @@ def load_driver() -> Library:
     driver = read_sources(Path(__file__).parent / "driver", under="driver/")
     declarations = re.sub(r"(?m)^#.*$", "", driver["driver/driver.h"])
     sources = {**core_sources(), **generated_sources(), **driver}
-    # Otherwise every call within the core would go through the library's table of symbols.
-    return load_library(sources, declarations, ["-fno-semantic-interposition", "-Wl,-Bsymbolic"])
+    # The core is many small functions, so inlining across files pays. Zig can't do it for Mach-O.
+    whole = [] if sys.platform == "darwin" else ["-flto"]
+    return load_library(sources, declarations, ["-O3", "-fvisibility=hidden", *whole])
+
+
+def _zeroed_memory(size: int) -> mmap.mmap:
+    """Untouched pages cost nothing, and large ones make a sweep over all the nodes quicker."""
+    memory = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    with suppress(AttributeError, OSError):
+        memory.madvise(mmap.MADV_HUGEPAGE)
+    return memory
 
 
 class Network:
@@ -75,7 +86,7 @@ class Network:
         self._ffi, self._c = load_driver().ffi, load_driver().lib
         self._side = np.zeros(layout.scenario.brokers, np.uint32)
         network = self._ffi.new("fs_sim_network *", self._description())
-        self._memory = mmap.mmap(-1, self._c.fs_sim_size(network))  # Untouched pages cost nothing.
+        self._memory = _zeroed_memory(self._c.fs_sim_size(network))
         self._sim = self._ffi.cast("fs_sim *", self._ffi.from_buffer(self._memory))
         self._c.fs_sim_init(self._sim, network)
         self._traffic = self._c.fs_sim_traffic_so_far(self._sim)

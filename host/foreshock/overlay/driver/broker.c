@@ -21,11 +21,16 @@ static fs_span read_topic(fs_reader *body) {
     return (fs_span){bytes, bytes == NULL ? 0 : size};
 }
 
-/* FNV-1a, but never 0. */
+/* Never 0. */
 static uint64_t hash(fs_span topic) {
-    uint64_t bits = 0xCBF29CE484222325U;
-    for (size_t i = 0; i < topic.size; i++) {
-        bits = (bits ^ topic.bytes[i]) * 0x100000001B3U;
+    uint64_t bits = topic.size;
+    size_t at = 0;
+    for (uint64_t word; at + sizeof word <= topic.size; at += sizeof word) {
+        __builtin_memcpy(&word, topic.bytes + at, sizeof word);
+        bits = fs_sim_mixed(bits ^ word);
+    }
+    for (; at < topic.size; at++) {
+        bits = fs_sim_mixed(bits ^ topic.bytes[at]);
     }
     return bits | 1ULL << 63;
 }

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#pragma GCC visibility push(default)
+
 typedef struct fs_sim fs_sim;
 
 /* The arrays are the caller's, and must outlive the simulation. Delays are one way. */
@@ -76,5 +78,7 @@ uint32_t fs_sim_unsound(fs_sim *sim, uint32_t node);
 uint32_t fs_sim_take_hop_counts(fs_sim *sim, uint32_t hop, uint64_t by_rule[3]);
 /* The RAM that a node gives to ring and trees, on this machine. */
 size_t fs_sim_overlay_size(void);
+
+#pragma GCC visibility pop
 
 #endif

@@ -29,12 +29,8 @@ const fs_sim_traffic *fs_sim_traffic_so_far(const fs_sim *sim) {
     return &sim->traffic;
 }
 
-/* SplitMix64. */
 uint32_t fs_sim_random(fs_sim *sim) {
-    uint64_t bits = sim->random += 0x9E3779B97F4A7C15U;
-    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9U;
-    bits = (bits ^ bits >> 27) * 0x94D049BB133111EBU;
-    return (uint32_t)(bits >> 32);
+    return (uint32_t)(fs_sim_mixed(sim->random += 0x9E3779B97F4A7C15U) >> 32);
 }
 
 static fs_sim_packet *new_packet(fs_sim *sim, uint32_t node, uint32_t sender, fs_span bytes) {

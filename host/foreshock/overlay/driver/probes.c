@@ -2,6 +2,8 @@
  *
  * A probe is a Pick with a date that no pick has. It is recognised in the bytes on the line, so
  * hops are counted without trusting any counter of the core's. */
+#include <string.h>
+
 #include "world.h"
 
 #define MARK 0x7FD1A9E3C5ULL
@@ -12,12 +14,10 @@
 #define ID_SIZE sizeof(fs_id)
 
 static uint32_t probe_in(const uint8_t *bytes, size_t size) {
-    for (size_t at = 0; at + MARK_SIZE + SERIAL_SIZE <= size; at++) {
-        if (bytes[at] != MARK >> 32) {
-            continue;
-        }
-        fs_reader reader = fs_reader_on(bytes + at, size - at);
-        if (fs_read_uint(&reader, MARK_SIZE) == MARK) {
+    const uint8_t *end = bytes + size;
+    for (const uint8_t *at = bytes; (at = memchr(at, MARK >> 32, (size_t)(end - at))); at++) {
+        fs_reader reader = fs_reader_on(at, (size_t)(end - at));
+        if (fs_read_uint(&reader, MARK_SIZE) == MARK && reader.left >= SERIAL_SIZE) {
             return (uint32_t)fs_read_uint(&reader, SERIAL_SIZE);
         }
     }

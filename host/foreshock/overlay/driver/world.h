@@ -83,6 +83,13 @@ static inline uint32_t fs_sim_local_ms(const fs_sim_board *board) {
     return board->sim->now_ms + board->clock_ms;
 }
 
+/* SplitMix64's finaliser. */
+static inline uint64_t fs_sim_mixed(uint64_t bits) {
+    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9U;
+    bits = (bits ^ bits >> 27) * 0x94D049BB133111EBU;
+    return bits ^ bits >> 31;
+}
+
 uint32_t fs_sim_random(fs_sim *sim);
 /* Sends a copy of `bytes` down a node's connection. It reaches the line after `delay_ms`. */
 void fs_sim_send(fs_sim *sim, uint32_t node, uint32_t sender, fs_span bytes, uint32_t delay_ms);
