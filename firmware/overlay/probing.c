@@ -3,8 +3,7 @@
 #define UNMEASURED_TIMEOUT_MS 300U
 #define TIMEOUT_MARGIN_MS 60U /* for a few packets ahead of ours on a serial line */
 #define LONGEST_WAIT 127U
-#define LONGEST_LEAF_GAP 28U /* a late reply still counts, so a slow peer needs no slower probes   \
-                              */
+#define LONGEST_LEAF_GAP 28U /* enough for a slow peer too, since a late reply still counts */
 #define REST 4U              /* after a probe: then probes take a sixth of a 115,200 baud line */
 #define STRANGER_DOUBT 4U    /* three probes */
 
@@ -77,10 +76,14 @@ void fs_overlay_heard(fs_overlay *overlay, const fs_id *id, uint32_t now_ms) {
     }
 }
 
+/* A cell that a stranger may fill is no gap, or each reply would add another node to probe. */
 static bool fills_a_gap(const fs_routes *routes, const fs_id *id) {
     const unsigned row = fs_routes_row_of(routes, id);
-    return fs_routes_covers(routes, id) ||
-           (routes->count < FS_MAX_PEERS && !fs_routes_cell(routes, row, fs_id_digit(id, row)));
+    bool is_empty = routes->count < FS_MAX_PEERS;
+    for (unsigned i = 0; is_empty && i < (unsigned)routes->count + routes->strangers; i++) {
+        is_empty = fs_id_shared_digits(id, &routes->peers[i].id) <= row;
+    }
+    return is_empty || fs_routes_covers(routes, id);
 }
 
 void fs_probing_hear_of(fs_routes *routes, fs_id_list ids, unsigned count, bool are_rivals) {

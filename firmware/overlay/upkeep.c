@@ -8,9 +8,8 @@
 #define SURVEYED_ROWS 3U
 #define QUICK_SURVEY_MS 1000U
 #define SWEEP_MS 60000U
-#define CHECKS_PER_DEATH                                                                           \
-    12U /* when a tenth of the ring dies, enough to find more than one more                        \
-         */
+/* When a tenth of the ring dies, enough to find more than one more. */
+#define CHECKS_PER_DEATH 12U
 #define COMPARED_WITH 2U
 
 static void beat_quickly_from(fs_overlay *overlay, uint32_t at_ms) {
