@@ -99,6 +99,9 @@ static bool send_on(fs_overlay *overlay, fs_message *message, fs_held_route *hel
         overlay->hops[hop < FS_COUNTED_HOPS ? hop : FS_COUNTED_HOPS - 1][rule]++;
     }
     if (held == NULL) {
+        if (route->serial != 0) { /* It can't be resent, so a single loss must not end it. */
+            (void)fs_overlay_send(overlay, &next->id, message);
+        }
         fs_probing_check(fs_routes_find(&overlay->routes, &next->id));
     } else {
         held->sent_to = next->id.word[3];
@@ -112,7 +115,7 @@ static bool owns(const fs_overlay *overlay, const fs_id *key) {
            fs_routes_next_hop(&overlay->routes, key, NULL) == NULL;
 }
 
-/* A route that can't be held still goes on, once. Until we are ready, even a plain one waits. */
+/* A route that can't be held still goes on. Until we are ready, even a plain one waits. */
 static void carry(fs_overlay *overlay, fs_message *message, uint32_t now_ms) {
     const fs_wire_route *route = &message->as.route;
     if (owns(overlay, &route->key)) {
