@@ -24,7 +24,8 @@ extern int (*bus_write)(uint8_t, uint8_t, uint8_t);
 def _library():
     firmware = firmware_sources()
     headers = ("base/status.h", "base/sample.h", "drivers/adxl355.h")
-    sources = {name: firmware[name] for name in (*headers, "app/board.h", "drivers/adxl355.c")}
+    sources = {name: text for name, text in firmware.items() if name.endswith(".h")}
+    sources["drivers/adxl355.c"] = firmware["drivers/adxl355.c"]
     sources["bus.c"] = Path(__file__).with_name("scripted_bus.c").read_text()
     text = "".join(firmware[name] for name in headers)
     return load_library(sources, re.sub(r"(?m)^#(?!define \w+ \d).*", "", text) + _BUS)
