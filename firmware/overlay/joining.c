@@ -130,10 +130,11 @@ __attribute__((noinline)) static void send_peers(fs_overlay *overlay, const fs_i
                                                  uint8_t welcome, fs_message *scratch) {
     fs_id ids[FS_LEAF_SET];
     const unsigned columns = welcome == ROW ? UINT16_MAX : 0;
+    const unsigned row = fs_routes_row_of(&overlay->routes, joiner);
     scratch->kind = FS_WIRE_PEERS;
     scratch->as.peers = (fs_wire_peers){
         .welcome = welcome,
-        .ids_count = fs_probing_list(&overlay->routes, joiner, welcome == WELCOME, columns, ids),
+        .ids_count = fs_probing_list(&overlay->routes, row, welcome == WELCOME, columns, ids),
         .ids.array = ids};
     (void)fs_overlay_send(overlay, joiner, scratch);
 }

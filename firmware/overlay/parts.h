@@ -32,8 +32,8 @@ void fs_probing_doubt(fs_routes *routes, fs_peer *peer, unsigned doubt);
 void fs_probing_check(fs_peer *peer);
 /* Takes as strangers the nodes that would fill a gap, and with `are_rivals` the others too. */
 void fs_probing_hear_of(fs_routes *routes, fs_id_list ids, unsigned count, bool are_rivals);
-/* Copies the leaves, or the given columns of the row that we share with `asker`, to `out`. */
-uint8_t fs_probing_list(const fs_routes *routes, const fs_id *asker, bool leaves, unsigned columns,
+/* Copies the leaves, or the given columns of a row, to `out`. */
+uint8_t fs_probing_list(const fs_routes *routes, unsigned row, bool leaves, unsigned columns,
                         fs_id out[FS_LEAF_SET]);
 /* How long to wait for an answer, in FS_WAIT_UNIT_MS. `peer` may be NULL. */
 uint8_t fs_probing_wait(const fs_peer *peer);

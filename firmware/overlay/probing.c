@@ -72,6 +72,7 @@ void fs_overlay_heard(fs_overlay *overlay, const fs_id *id, uint32_t now_ms) {
     peer->is_fresh = true;
     if (peer->doubt > FS_PROBED) {
         set_doubt(&overlay->routes, peer, FS_PROBED); /* only a reply shows that it hears us */
+        peer->wait = LONGEST_WAIT; /* it lives, so its line may be full: haste would keep it so */
         fs_overlay_wake_by(overlay, now_ms);
     }
 }
@@ -100,9 +101,8 @@ void fs_probing_hear_of(fs_routes *routes, fs_id_list ids, unsigned count, bool 
     }
 }
 
-uint8_t fs_probing_list(const fs_routes *routes, const fs_id *asker, bool leaves, unsigned columns,
+uint8_t fs_probing_list(const fs_routes *routes, unsigned row, bool leaves, unsigned columns,
                         fs_id out[FS_LEAF_SET]) {
-    const unsigned row = fs_routes_row_of(routes, asker);
     uint8_t count = 0;
     columns &= fs_routes_columns(routes, row);
     for (unsigned i = 0; i < FS_LEAF_SET; i++) {
@@ -165,13 +165,15 @@ __attribute__((noinline)) static void reply(fs_overlay *overlay, fs_message *mes
     fs_id ids[FS_LEAF_SET];
     const unsigned columns = probe.ask == FS_ASK_ROW ? UINT16_MAX : ~(unsigned)probe.columns;
     const bool leaves = probe.ask >= FS_ASK_LEAVES;
+    const unsigned row =
+        probe.ask == FS_ASK_FIRST_ROW ? 0 : fs_routes_row_of(&overlay->routes, &asker);
     message->kind = FS_WIRE_PROBE_REPLY;
     message->as.probe_reply = (fs_wire_probe_reply){
         .sent_ms = probe.sent_ms,
         .lat_e7 = overlay->lat_e7,
         .lon_e7 = overlay->lon_e7,
         .ask = probe.ask,
-        .ids_count = fs_probing_list(&overlay->routes, &asker, leaves, columns, ids),
+        .ids_count = fs_probing_list(&overlay->routes, row, leaves, columns, ids),
         .ids.array = ids};
     (void)fs_overlay_send(overlay, &asker, message);
 }
@@ -276,13 +278,21 @@ static void send_probe(fs_overlay *overlay, fs_peer *peer, fs_message *scratch, 
     const unsigned rank = fs_routes_rank(routes, &peer->id);
     /* A new neighbour's leaves show who else has joined beside us. */
     const bool is_new_neighbour = is_stranger(routes, peer) && (rank == 0 || rank == routes->count);
+    unsigned ask = is_new_neighbour ? FS_ASK_LEAVES : peer->ask;
+    unsigned row = fs_routes_row_of(routes, &peer->id);
+    /* Any peer can fill row 0, and we may have none in it to ask. Waiting strangers may do so too.
+     */
+    if (ask < FS_ASK_FIRST_ROW && row > 0 && routes->strangers <= 1 &&
+        fs_routes_columns(routes, 0) != UINT16_MAX) {
+        ask = FS_ASK_FIRST_ROW;
+        row = 0;
+    }
     scratch->kind = FS_WIRE_PROBE;
-    scratch->as.probe =
-        (fs_wire_probe){.sent_ms = (uint16_t)now_ms,
-                        .lat_e7 = overlay->lat_e7,
-                        .lon_e7 = overlay->lon_e7,
-                        .ask = is_new_neighbour ? FS_ASK_LEAVES : (uint8_t)peer->ask,
-                        .columns = fs_routes_columns(routes, fs_routes_row_of(routes, &peer->id))};
+    scratch->as.probe = (fs_wire_probe){.sent_ms = (uint16_t)now_ms,
+                                        .lat_e7 = overlay->lat_e7,
+                                        .lon_e7 = overlay->lon_e7,
+                                        .ask = (uint8_t)ask,
+                                        .columns = fs_routes_columns(routes, row)};
     if (fs_overlay_send(overlay, &peer->id, scratch)) {
         const unsigned wait = gap_after_probe(routes, peer);
         peer->wait = (wait < LONGEST_WAIT ? wait : LONGEST_WAIT) & LONGEST_WAIT;

@@ -31,6 +31,7 @@ enum {
 enum {
     FS_ASK_NOTHING,
     FS_ASK_COMPARISON,
+    FS_ASK_FIRST_ROW, /* the empty cells are of row 0, not of the row that we share */
     FS_ASK_ROW,
     FS_ASK_LEAVES,
     FS_SWAP_LEAVES
