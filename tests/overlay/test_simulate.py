@@ -14,9 +14,8 @@ from tests.support import foreshock
 
 @pytest.mark.native
 def test_the_fleet_heals_from_everything_at_once():
-    # A leader that has dropped a follower learns better only at its next reminder.
     troubles = {"fail": 0.1, "loss": 0.05, "churn": 0.2, "partition_s": 90}
-    result = simulate(Scenario(nodes=60, repair_s=400, lookups=300, **troubles))
+    result = simulate(Scenario(nodes=60, lookups=300, **troubles))
     assert result.violations == []
     assert (result.live_nodes, result.multicast_delivery, result.duplicates) == (54, 1, 0)
 
