@@ -59,8 +59,8 @@ class Probe(Message, kind=37):
     sent_ms: U16
     lat_e7: I32
     lon_e7: I32
-    # 1: and probe me if I can be of use. 2: send the whole row instead. 3: send the leaves
-    # instead. 4: as 3, and ask for mine.
+    # 1: and probe me if I can be of use. 2: the columns are of row 0. 3: send the whole row
+    # instead. 4: send the leaves instead. 5: as 4, and ask for mine.
     ask: U8
     # A bit for each filled cell, in the row of the first digit at which the two ids differ.
     columns: U16
