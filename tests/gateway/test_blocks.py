@@ -3,7 +3,7 @@ import pytest
 from foreshock.archive.blocks import Rank
 from foreshock.clock import VirtualClock
 from foreshock.flow import Engine, FlowSpec, Registry, check
-from foreshock.quakes.blocks import Significant
+from foreshock.quakes.events.blocks import Significant
 from foreshock.quakes.model import Event
 from foreshock.replay.catalogue import load_catalogue
 from foreshock.replay.journal import Journal

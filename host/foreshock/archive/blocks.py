@@ -7,8 +7,7 @@ from pydantic import Field
 from foreshock.archive.catalogue import Catalogue
 from foreshock.archive.ranking import RankedItem, rank
 from foreshock.flow import Block, Output, Packet, Timer, receives
-from foreshock.quakes.blocks import Trigger
-from foreshock.quakes.model import Event
+from foreshock.quakes.model import Event, Trigger
 from foreshock_codegen.files import Settings
 
 
@@ -43,7 +42,9 @@ class Rank(Block):
 
     @receives(Trigger)
     def triggers(self, packet: Packet[Trigger]) -> None:
-        event = packet.value.event
+        event = packet.value.cause
+        if not isinstance(event, Event):
+            return
         if packet.value.active:
             self.state.events[event.id] = event
         else:

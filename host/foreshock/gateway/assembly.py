@@ -12,7 +12,8 @@ from foreshock.fleet.fleet import Fleet
 from foreshock.flow import Block, Engine, Graph, MqttConnection, Registry, check
 from foreshock.gateway.fleet_blocks import Directory, FleetDecode, FleetIn, time_server
 from foreshock.gateway.store_block import StoreReadings
-from foreshock.quakes.blocks import Associate, Significant
+from foreshock.quakes.blocks import Associate
+from foreshock.quakes.events.blocks import Significant
 from foreshock.tools.broker import Broker
 
 log = logging.getLogger(__name__)

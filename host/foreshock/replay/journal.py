@@ -11,8 +11,7 @@ from foreshock.fleet.wire import messages
 from foreshock.flow import Engine
 from foreshock.gateway.fleet_blocks import NodeMessage, Refusal
 from foreshock.gateway.store import Reading
-from foreshock.quakes.blocks import Trigger
-from foreshock.quakes.model import Event
+from foreshock.quakes.model import Event, Trigger
 
 _ANOTHER_SOLUTION_S = 3.0
 _REPEAT_WITHIN = 1000  # messages
@@ -99,7 +98,9 @@ class Journal:
             self.news.append(("relocated" if last else "located", event))
 
     def _on_trigger(self, trigger: Trigger, now: float) -> None:
-        event = trigger.event
+        event = trigger.cause
+        if not isinstance(event, Event):
+            return
         if not trigger.active:
             self.first_significant.pop(event.id, None)
             self.news.append(("no longer significant", event))
