@@ -51,6 +51,10 @@ class Template:
             remedy = "Write holes such as {mag:number}, in text or in an attribute's value."
             raise InputError("has no named hole, or one that can't be filled", remedy=remedy)
 
+    @property
+    def names(self) -> list[str]:
+        return [name for name, _ in self._groups]
+
     def matches(self, text: str) -> Iterator[tuple[str, ...]]:
         text = markup.flatten_page(text, self._tags) if self._html else text
         return (match.groups() for match in self._pattern.finditer(text))
