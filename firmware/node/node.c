@@ -153,6 +153,7 @@ void fs_node_tick(fs_node *node, uint32_t now_ms) {
     }
     fs_overlay_tick(&node->overlay, now_ms);
     fs_trees_tick(node, now_ms);
+    fs_sensing_send_waveform(node, now_ms);
 }
 
 size_t fs_node_transmit(fs_node *node, uint8_t *out, size_t capacity, uint32_t now_ms) {

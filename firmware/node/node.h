@@ -13,6 +13,7 @@
 #include "meter/meter.h"
 #include "multicast/links.h"
 #include "node/uplink.h"
+#include "waveform/waveform.h"
 
 #define FS_NODE_HELD_PICKS 4
 #define FS_NODE_HELD_WARNINGS 8
@@ -76,6 +77,7 @@ typedef struct {
     fs_uplink uplink;
     fs_overlay overlay;
     fs_multicast multicast;
+    fs_waveform waveform;
 } fs_node;
 
 /* `settings` is a stored block (store/settings.h), read only during the call. `boot_epoch` must

@@ -8,6 +8,7 @@
 
 #define SHAKING_EVERY_MS 1000U
 #define MS_PER_S 1000
+#define GAP_PERIODS_MS 2500U /* two and a half periods, at 1 Hz */
 
 void fs_sensing_report(fs_node *node, fs_message *message, fs_mqtt_delivery delivery) {
     message->sender = node->settings.id;
@@ -57,6 +58,30 @@ void fs_sensing_send_held_picks(fs_node *node) {
     }
 }
 
+void fs_sensing_send_waveform(fs_node *node, uint32_t now_ms) {
+    const fs_mqtt *mqtt = &node->uplink.mqtt;
+    if (node->waveform.owed == 0 || !node->clock.is_set ||
+        fs_outbox_room(&mqtt->fleeting) < FS_OUTBOX_SIZE ||
+        fs_outbox_next_size(&mqtt->durable) > 0) {
+        return;
+    }
+    const fs_waveform_block *block = fs_waveform_take(&node->waveform, now_ms);
+    if (block == NULL) {
+        return;
+    }
+    fs_message message = {.kind = FS_WIRE_WAVEFORM};
+    fs_wire_waveform *chunk = &message.as.waveform;
+    chunk->time_ms = fs_clock_utc(&node->clock, block->at_ms);
+    chunk->span_ms = block->span_ms;
+    chunk->first_ug = block->first_ug;
+    chunk->shift = block->shift;
+    chunk->steps_count = block->count;
+    for (unsigned i = 0; i < block->count; i++) {
+        chunk->steps[i] = block->steps[i];
+    }
+    fs_sensing_report(node, &message, FS_MQTT_BEST_EFFORT);
+}
+
 static void on_pick(fs_node *node, uint32_t at_ms) {
     fs_reports *reports = &node->reports;
     if (reports->held_count == FS_NODE_HELD_PICKS) {
@@ -70,6 +95,7 @@ static void on_pick(fs_node *node, uint32_t at_ms) {
     node->health.picks++;
     fs_detector_reset_peaks(&node->sensor.detector);
     fs_alerting_pick(node, at_ms);
+    fs_waveform_pick(&node->waveform, at_ms);
 }
 
 /* Each report repeats what the last one said, so only the final one needs to be durable. In an
@@ -95,6 +121,8 @@ void fs_node_sample(fs_node *node, const fs_sample *sample, uint32_t at_ms) {
     const fs_detection found = fs_detector_step(&node->sensor.detector, sample, at_ms);
     node->health.samples++;
     fs_timekeeping_sample(node, at_ms);
+    fs_waveform_add(&node->waveform, sample->z, at_ms,
+                    GAP_PERIODS_MS / node->settings.sample_rate_hz);
     if (found.pick) {
         on_pick(node, at_ms);
     } else if (found.ended ||

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from foreshock.fleet.sources import data_folder
 from foreshock_codegen.errors import InputError
@@ -37,6 +37,7 @@ class _Description(Settings):
     chip: str
     flash_bytes: PositiveInt
     ram_bytes: PositiveInt
+    waveform_bytes: int = Field(ge=256, le=16_384)
     compiler: Compiler
     renode: RenodeNames
 
@@ -49,6 +50,7 @@ class Board:
     chip: str
     flash_bytes: int
     ram_bytes: int
+    waveform_bytes: int
     compiler: Compiler
     renode: RenodeNames
 

@@ -77,7 +77,6 @@ def node_settings(fleet: Fleet, name: str) -> bytes:
 def settings_of(fleet: Fleet, name: str) -> messages.Settings:
     node, detector, alerts = fleet.spec.nodes[name], fleet.spec.detector, fleet.spec.alerts
     intensity = alerts.intensity if node.alert_intensity is None else node.alert_intensity
-    trigger_off_q8 = round(detector.trigger_off * 256)
     site = quake_site(**fleet.spec.agent.model_dump(include=_SITE_KEYS))
     keys = keys_of(fleet)
     settings = messages.Settings(
@@ -85,13 +84,7 @@ def settings_of(fleet: Fleet, name: str) -> messages.Settings:
         fleet=fleet.spec.name.encode(),
         lat_e7=round(node.lat * 1e7),
         lon_e7=round(node.lon * 1e7),
-        sample_rate_hz=SAMPLE_RATE_HZ,
-        highpass_mhz=round(detector.highpass_hz * 1000),
-        sta_ms=int(detector.sta_s * 1000),
-        lta_ms=round(detector.lta_s * 1000),
-        trigger_on_q8=max(round(detector.trigger_on * 256), trigger_off_q8 + 1),
-        trigger_off_q8=trigger_off_q8,
-        noise_floor_ug=detector.noise_floor_ug,
+        **detector.on_wire(SAMPLE_RATE_HZ),
         site=fleet.spec.agent.applied_to(site).words(),
         leaders=tuple(map(fleet.id_of, fleet.leaders_of(name))),
         warning_pin=int(fleet.spec.agent.warning_pin),

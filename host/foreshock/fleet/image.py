@@ -64,6 +64,7 @@ def build_image(board: Board, generated: Sources) -> Image:
     """Link the core, the drivers, the board and the `generated/...` files. Cached by content."""
     sources = {**firmware_sources(), **read_sources(board.folder, "board/"), **generated}
     flags = ["-target", board.compiler.target, f"-mcpu={board.compiler.cpu}", *_FLAGS]
+    flags.append(f"-DFS_WAVEFORM_BYTES={board.waveform_bytes}U")
     try:
         elf = compile_cached(sources, ZIG_CC, flags, "firmware.elf")
     except ForeshockError as error:

@@ -41,16 +41,19 @@ def accounts_of(fleet: Fleet) -> list[Account]:
             tuple(f"readwrite {topic}" for topic in _ring_topics(fleet)),
         ),
     ]
+    if openeew := fleet.spec.gateway.openeew:
+        rights = [f"write {topic}" for topic in openeew.topics]
+        accounts.append(Account("openeew", *_login(fleet, keys, "openeew"), tuple(rights)))
     for name in fleet.spec.nodes:
         if name not in keys.revoked:
             user, password = keys.node_login(fleet.id_of(name))
-            rights = (
+            rights = [
                 f"write {root}/up/{user}/#",
                 f"write {root}/inbox/+",
                 f"read {root}/inbox/{user}",
                 f"readwrite {root}/ring",
-            )
-            accounts.append(Account(f"node {name}", user, password, rights))
+            ]
+            accounts.append(Account(f"node {name}", user, password, tuple(rights)))
     return accounts
 
 

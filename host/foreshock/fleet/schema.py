@@ -8,6 +8,8 @@ from pydantic import AfterValidator, Field, model_validator
 from foreshock.fleet.analog import Calibration
 from foreshock.fleet.boards import load_board
 from foreshock.fleet.broker_address import BrokerAddress
+from foreshock.fleet.detector import Detector, require_below
+from foreshock.fleet.openeew import OpenEewSettings
 from foreshock.fleet.wire.messages import MAX_FLEET_NAME, MAX_LEADERS
 from foreshock.flow import FlowSpec
 from foreshock_codegen.agent.site import HEIGHT_LIMIT, Learning, Site
@@ -57,37 +59,6 @@ class Router(Settings):
     max_false_positive: float = Field(default=0.1, ge=0.001, le=1)
 
 
-def _require_below(settings: Settings, lower: str, upper: str) -> None:
-    low, high = getattr(settings, lower), getattr(settings, upper)
-    if low >= high:
-        raise InputError(
-            f"{low:g} is not below {upper}, which is {high:g}",
-            place=lower,
-            remedy=f"Lower {lower} or raise {upper}.",
-        )
-
-
-class Detector(Settings):
-    highpass_hz: float = Field(default=1.0, ge=0.1, le=10)
-    sta_s: float = Field(default=0.5, ge=0.05, le=60)
-    lta_s: float = Field(default=10.0, ge=1, le=600)
-    trigger_on: float = Field(default=4.0, gt=1, le=250)
-    trigger_off: float = Field(default=1.5, ge=1, le=250)
-    noise_floor_ug: int = Field(default=10, ge=1, le=65_535)
-
-    @model_validator(mode="after")
-    def _can_trigger(self) -> Self:
-        _require_below(self, "sta_s", "lta_s")
-        _require_below(self, "trigger_off", "trigger_on")
-        if self.trigger_on >= (most := self.lta_s / self.sta_s):
-            raise InputError(
-                f"the ratio can never reach {self.trigger_on:g}, as lta_s / sta_s is {most:g}",
-                place="trigger_on",
-                remedy="Lower trigger_on, or lengthen lta_s.",
-            )
-        return self
-
-
 class Agent(Settings):
     onset_g: float = Field(default=0.01, ge=0.0005, le=0.5)
     clear_g: float = Field(default=0.003, ge=1e-6, le=0.5)
@@ -108,7 +79,7 @@ class Agent(Settings):
 
     @model_validator(mode="after")
     def _can_clear(self) -> Self:
-        _require_below(self, "clear_g", "onset_g")
+        require_below(self, "clear_g", "onset_g")
         return self
 
 
@@ -121,6 +92,7 @@ class Alerts(Settings):
 
 class Gateway(Settings):
     catalog: Annotated[str, Field(min_length=1)] | None = None
+    openeew: OpenEewSettings | None = None
     flow: FlowSpec | None = None
 
 

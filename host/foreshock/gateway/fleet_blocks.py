@@ -21,11 +21,10 @@ from foreshock.flow import (
 from foreshock.flow.blocks.mqtt import MqttSource
 from foreshock.gateway.store import Reading
 from foreshock.gateway.timeline import Timeline
+from foreshock.gateway.waveforms import M_S2_PER_MICRO_G, Chunk, chunk_of
 from foreshock.quakes.model import Heartbeat, Pick, Shaking
 
 log = logging.getLogger(__name__)
-
-_M_S2_PER_MICRO_G = 9.80665e-6
 
 
 class _RevokedError(wire.WireError):
@@ -104,6 +103,7 @@ class FleetDecode(Block):
     picks = Output(Pick)
     shaking = Output(Shaking)
     heartbeats = Output(Heartbeat)
+    waveforms = Output(Chunk)
     alerts = Output(Alert)
     readings = Output(Reading)
     time_requests = Output(TimeRequest)
@@ -144,10 +144,11 @@ class FleetDecode(Block):
         self.everything.emit(NodeMessage(node, message))
         match message:
             case messages.Pick():
-                place = message.lat_e7 / 1e7, message.lon_e7 / 1e7
-                self.picks.emit(Pick(node, message.time_ms / 1e3, *place, message.ratio_q8 / 256))
+                self.picks.emit(_pick_of(node, message))
+            case messages.Waveform():
+                self.waveforms.emit(chunk_of(node, message))
             case messages.Shaking():
-                self.shaking.emit(_in_si_units(node, message))
+                self.shaking.emit(_shaking_of(node, message))
             case messages.Health() if message.listening:
                 place = message.lat_e7 / 1e7, message.lon_e7 / 1e7
                 self.heartbeats.emit(Heartbeat(node, self.context.clock.now(), *place))
@@ -161,12 +162,23 @@ class FleetDecode(Block):
                 self.time_requests.emit(TimeRequest(frame, message.local_ms))
 
 
-def _in_si_units(node: str, message: messages.Shaking) -> Shaking:
+def _pick_of(node: str, message: messages.Pick) -> Pick:
+    return Pick(
+        station=node,
+        time=message.time_ms / 1e3,
+        lat=message.lat_e7 / 1e7,
+        lon=message.lon_e7 / 1e7,
+        ratio=message.ratio_q8 / 256,
+        clock_error=message.clock_error_ms / 1e3,
+    )
+
+
+def _shaking_of(node: str, message: messages.Shaking) -> Shaking:
     return Shaking(
         station=node,
         pick_time=message.pick_time_ms / 1e3,
         duration_s=message.duration_ms / 1e3,
-        pga=message.acceleration_ug * _M_S2_PER_MICRO_G,
+        pga=message.acceleration_ug * M_S2_PER_MICRO_G,
         pgv=message.velocity_um_s / 1e6,
     )
 

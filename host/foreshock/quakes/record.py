@@ -59,7 +59,7 @@ class Record:
 def read_record(folder: str | PathLike[str]) -> Record:
     folder = Path(folder)
     files = _waveform_files(folder)
-    listed = _read_stations(folder / STATIONS_FILE)
+    listed = read_stations(folder / STATIONS_FILE)
     traces = _traces_by_station(files, listed)
     sensors = {name: _best_sensor(found) for name, found in traces.items()}
     sensors = {name: sensor for name, sensor in sensors.items() if sensor}
@@ -113,7 +113,7 @@ def _waveform_files(folder: Path) -> list[Path]:
     return files
 
 
-def _read_stations(path: Path) -> dict[str, Station]:
+def read_stations(path: Path) -> dict[str, Station]:
     stations: dict[str, Station] = {}
     for row in read_table(path, ["id", "lat", "lon"]):
         name = row.text("id")

@@ -30,6 +30,17 @@ class Shaking(Message, kind=2):
 
 
 @dataclass(frozen=True)
+class Waveform(Message, kind=5):
+    """Vertical samples over span_ms. Each is first_ug + step * 2^shift micro-g."""
+
+    time_ms: I64
+    span_ms: U16
+    first_ug: I32
+    shift: U8
+    steps: Annotated[tuple[int, ...], Array(Integer(1, signed=True), 64)]
+
+
+@dataclass(frozen=True)
 class Onset(Message, kind=3):
     """A surge has begun at the sender. An accelerometer's level is 256 log2(micro-g)."""
 
