@@ -144,7 +144,7 @@ static bool take_falling(const fs_turn *turn, const fs_id *sender, fs_cast *room
         if (sure) {
             return false; /* it will come again */
         }
-        multicast->refused++;
+        multicast->shed++;
     } else if (children != 0 || is_worth_keeping(turn, room, heard->life_ms)) {
         hold(turn, room);
         set_course(room, FS_CAST_FALLING, children);
@@ -166,7 +166,7 @@ bool fs_casts_on_multicast(const fs_turn *turn, const fs_id *sender) {
         return take_falling(turn, sender, room);
     }
     if (room == NULL) {
-        turn->multicast->refused += heard->life_ms == FS_MULTICAST_UNSURE;
+        turn->multicast->shed += heard->life_ms == FS_MULTICAST_UNSURE;
         return false;
     }
     hold(turn, room);

@@ -85,7 +85,8 @@ typedef struct {
     uint32_t wake_ms;
     uint32_t beat_ms;
     uint32_t doubt_ms;
-    uint32_t refused; /* subscriptions and frames that found no room */
+    uint32_t refused; /* subscriptions that found no room */
+    uint32_t shed;    /* unsure frames that found none */
     fs_tree trees[FS_MULTICAST_TREES];
     fs_child children[FS_MULTICAST_CHILDREN];
     fs_cast casts[FS_MULTICAST_CASTS];

@@ -129,6 +129,7 @@ static void report_health(fs_node *node, uint32_t now_ms) {
     fs_timekeeping_describe(node, health, now_ms);
     health->fallbacks = node->agent.fallbacks;
     health->dropped += node->multicast.refused;
+    health->shed += node->multicast.shed;
     fs_uplink_describe(&node->uplink, health);
     const bool sent = fs_uplink_to_gateway(&node->uplink, &message, FS_MQTT_BEST_EFFORT) == FS_OK;
     node->health_ms = now_ms + (sent ? HEALTH_EVERY_MS : 0);

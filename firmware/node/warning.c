@@ -92,7 +92,8 @@ static void tell_followers(fs_node *node, const fs_agent_news *news) {
     }
     if (fs_multicast_publish(&node->multicast, &node->overlay, &node->settings.id, &message,
                              life_ms, node->warning.ticked_ms) != FS_OK) {
-        node->health.dropped++;
+        node->health.dropped += news->kind == FS_NEWS_ONSET;
+        node->health.shed += news->kind != FS_NEWS_ONSET;
     }
 }
 

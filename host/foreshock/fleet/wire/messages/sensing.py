@@ -91,3 +91,4 @@ class Health(Message, kind=6):
     forged: U32 = 0
     stale: U32 = 0
     alerts: U16 = 0
+    shed: U32 = 0  # news of levels that gave way to alerts and onsets
