@@ -1,6 +1,8 @@
 import json
 
 from foreshock.archive.catalogue import read_catalogue
+from foreshock.archive.index import Index
+from foreshock.archive.items import Entry, parse_item
 
 
 def item(name, west=10.0, south=10.0, east=10.1, north=10.1, **properties):
@@ -12,6 +14,16 @@ def item(name, west=10.0, south=10.0, east=10.1, north=10.1, **properties):
         "geometry": {"type": "Polygon", "coordinates": [ring]},
         "properties": {"datetime": "2020-01-02T00:00:00Z"} | properties,
     }
+
+
+def items_of(index):
+    return [entry.item for entry in index.search(limit=10_000).entries]
+
+
+def index_of(features):
+    index = Index()
+    index.put(Entry(parse_item(each, ""), each, "test") for each in features)
+    return index
 
 
 def catalogue_of(folder, document):

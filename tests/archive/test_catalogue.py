@@ -8,7 +8,7 @@ from foreshock.archive.catalogue import read_catalogue
 from foreshock.archive.footprint import from_geojson
 from foreshock.archive.synthetic import write_demo_catalogue
 from foreshock_codegen.errors import InputError
-from tests.archive.stac import catalogue_of, item
+from tests.archive.stac import catalogue_of, item, items_of
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ def test_recorded_catalogues(shared_data, caplog, name, count):
     catalogue = read_catalogue(shared_data / "quakes" / "eo" / name)
     assert len(catalogue) == count
     assert all(
-        each.footprint.is_valid and each.start and each.resolution_m for each in catalogue.items
+        each.footprint.is_valid and each.start and each.resolution_m for each in items_of(catalogue)
     )
     assert not caplog.records
 
@@ -40,18 +40,18 @@ def test_pystac_reads_the_demo_and_we_read_its_static_catalogue(tmp_path, caplog
     root.normalize_and_save(str(tmp_path / "static"), pystac.CatalogType.SELF_CONTAINED)
     catalogue = read_catalogue(tmp_path / "static")
     assert len(catalogue) == 60
-    assert catalogue.items == read_catalogue(tmp_path / "demo.json").items
-    assert all(each.footprint.area < 2 for each in catalogue.items)
+    assert set(items_of(catalogue)) == set(items_of(read_catalogue(tmp_path / "demo.json")))
+    assert all(each.footprint.area < 2 for each in items_of(catalogue))
     assert not caplog.records
 
 
 def test_loops_and_links_off_the_disk_are_not_followed(tmp_path, caplog):
-    hrefs = ["catalog.json", "http://127.0.0.1/a.json", "gone.json", "bad.json", "a%20b.json"]
+    hrefs = ["catalog.json", "s3://bucket/a.json", "gone.json", "bad.json", "a%20b.json"]
     links = [{"rel": "child", "href": href} for href in hrefs]
     (tmp_path / "catalog.json").write_text(json.dumps({"type": "Catalog", "links": links}))
     (tmp_path / "bad.json").write_text("{")
     (tmp_path / "a b.json").write_text(json.dumps(item("a")))
-    assert [each.id for each in read_catalogue(tmp_path).items] == ["a"]
+    assert [each.id for each in items_of(read_catalogue(tmp_path))] == ["a"]
     assert len(caplog.records) == 3
 
 
@@ -69,13 +69,15 @@ def test_loops_and_links_off_the_disk_are_not_followed(tmp_path, caplog):
     ],
 )
 def test_a_bad_item_does_not_sink_the_rest(tmp_path, caplog, bad):
-    assert [each.id for each in catalogue_of(tmp_path, [bad, item("a")]).items] == ["a"]
+    assert [each.id for each in items_of(catalogue_of(tmp_path, [bad, item("a")]))] == ["a"]
     assert "item 1 is skipped" in caplog.text
 
 
 def test_null_geometry_and_a_range_of_time(tmp_path):
     span = {"start_datetime": "1970-01-01T00:00:01", "end_datetime": "1970-01-01T01:00:02+01:00"}
-    (only,) = catalogue_of(tmp_path, item("a", datetime=None, **span) | {"geometry": None}).items
+    (only,) = items_of(
+        catalogue_of(tmp_path, item("a", datetime=None, **span) | {"geometry": None})
+    )
     assert (only.footprint, only.start, only.end) == (None, 1, 2)
 
 
@@ -94,7 +96,10 @@ def test_an_id_is_unique_only_within_its_collection(tmp_path):
 )
 def test_footprints_cross_the_antimeridian(tmp_path, crossing):
     catalogue = catalogue_of(tmp_path, crossing)
-    hits = [len(catalogue.touching(shapely.Point(lon, 10.05))) for lon in (179, -179, 0)]
+    hits = [
+        len(catalogue.search(intersects=shapely.Point(lon, 10.05)).entries)
+        for lon in (179, -179, 0)
+    ]
     assert hits == [1, 1, 0]
 
 

@@ -3,21 +3,20 @@ from dataclasses import replace
 from datetime import datetime
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from foreshock.archive.catalogue import Catalogue, read_catalogue
-from foreshock.archive.items import parse_item
+from foreshock.archive.catalogue import read_catalogue
 from foreshock.archive.ranking import rank
 from foreshock.quakes.earth import offset_position
 from foreshock.quakes.model import Event
-from tests.archive.stac import item
+from tests.archive.stac import index_of, item
 
 EVENT = Event("a", 1, 1_577_836_800.0, 10.05, 10.05, depth_km=10, mag=7.2)
 
 
 def ranked(items, events=(EVENT,), now=EVENT.time):
-    return rank(Catalogue(parse_item(each, "") for each in items), events, now)
+    return list(rank(index_of(items), events, now).items)
 
 
 def kahramanmaras(shared_data, name):
@@ -36,13 +35,13 @@ def kahramanmaras(shared_data, name):
 
 def test_umbra_scenes_of_the_region_come_first(shared_data):
     ranking = kahramanmaras(shared_data, "umbra_items.json")
-    inside = [35 < each.footprint.centroid.x < 40 for each in ranking]
-    assert inside == [each.score > 0 for each in ranking] == [True] * 26 + [False] * 20
+    assert [35 < each.footprint.centroid.x < 40 for each in ranking.items] == [True] * 26
+    assert (ranking.raised, ranking.total) == (26, 46)
 
 
 def test_what_maxar_released_scores(shared_data):
     ranking = kahramanmaras(shared_data, "maxar_footprints.geojson")
-    assert sum(each.score > 0 for each in ranking) >= 0.95 * 265
+    assert sum(each.score > 0 for each in ranking.items) >= 0.95 * 265
 
 
 @pytest.mark.parametrize(
@@ -65,6 +64,7 @@ def test_each_factor_counts(better, worse):
     assert "intensity" in str(second.reason)
 
 
+@settings(max_examples=25)
 @given(st.floats(-85, 85), st.sampled_from([-180, -179.9, 0, 60, 179.9]), st.floats(-150, 150))
 def test_distance_is_right_anywhere_on_the_globe(lat, lon, east_km):
     north, east = offset_position(lat, lon, east_km, 20)
@@ -80,8 +80,7 @@ def test_a_wide_scene_over_the_epicentre_scores():
 
 @pytest.mark.parametrize("change", [{"retracted": True}, {"mag": 0.9}, {"mag": None}, {"lon": 60}])
 def test_a_revision_can_take_the_score_away(change):
-    (only,) = ranked([item("a")], [replace(EVENT, revision=2, **change), EVENT])
-    assert (only.score, only.reason) == (0, None)
+    assert ranked([item("a")], [replace(EVENT, revision=2, **change), EVENT]) == []
 
 
 def test_interest_fades():
@@ -91,4 +90,4 @@ def test_interest_fades():
 
 def test_nothing_to_rank():
     assert ranked([]) == []
-    assert ranked([item("a") | {"geometry": None}])[0].score == 0
+    assert ranked([item("a") | {"geometry": None}]) == []

@@ -1,30 +1,57 @@
-"""What ranking needs to know of a STAC Item."""
+"""What the index and the ranking need to know of a STAC Item."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import UTC, datetime
 from typing import Any
 
+import shapely
 from shapely.geometry.base import BaseGeometry
 
 from foreshock.archive import footprint
+from foreshock.flow import packet_type
+
+Key = tuple[str, str]  # collection and id
 
 _RESOLUTION_KEYS = ("gsd", "sar:resolution_range", "sar:resolution_azimuth")
 _CLOUD_KEYS = ("eo:cloud_cover", "tile:clouds_percent")
 
 
+def _to_plain(item: "Item") -> dict[str, Any]:
+    plain = {field.name: getattr(item, field.name) for field in fields(item)}
+    return plain | {"footprint": shapely.to_wkb(item.footprint)}
+
+
+def _from_plain(plain: dict[str, Any]) -> "Item":
+    return Item(**plain | {"footprint": shapely.from_wkb(plain["footprint"])})
+
+
+@packet_type("archive.item", to_plain=_to_plain, from_plain=_from_plain)
 @dataclass(frozen=True, slots=True)
 class Item:
     """A scene. What its catalogue does not say is None."""
 
     id: str  # unique only within its collection
-    collection: str | None
+    collection: str  # empty if it has none
     footprint: BaseGeometry | None  # longitude and latitude, cut at the antimeridian
     start: float | None  # of the acquisition, in seconds since 1970
     end: float | None
     cloud_percent: float | None
     resolution_m: float | None
     is_radar: bool
+
+    @property
+    def key(self) -> Key:
+        return self.collection, self.id
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """An item with all that its catalogue says of it."""
+
+    item: Item
+    stac: dict[str, Any]  # its hrefs are absolute, and as little to be trusted as the catalogue
+    root: str  # the path or URL that it was indexed from
 
 
 def parse_item(feature: Any, fallback_id: str) -> Item:
@@ -42,7 +69,7 @@ def parse_item(feature: Any, fallback_id: str) -> Item:
     collection = feature.get("collection")
     return Item(
         id=str(name),
-        collection=collection if isinstance(collection, str) else None,
+        collection=collection if isinstance(collection, str) else "",
         footprint=_footprint(feature),
         start=min(times, default=None),
         end=max(times, default=None),
@@ -75,9 +102,9 @@ def _time(properties: dict[str, Any], key: str) -> float | None:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-def _number(fields: dict[str, Any], keys: tuple[str, ...], low: float, high: float) -> float | None:
+def _number(given: dict[str, Any], keys: tuple[str, ...], low: float, high: float) -> float | None:
     """The first value within range; providers write -1 or 255 for "unknown"."""
-    values = (fields.get(key) for key in keys)
+    values = (given.get(key) for key in keys)
     return next((float(v) for v in values if isinstance(v, int | float) and low <= v <= high), None)
 
 

@@ -1,36 +1,38 @@
-"""Which scenes people will ask for after an earthquake. A score is a product of named factors."""
+"""Which scenes people will ask for. A score is a product of named factors, raised by demand."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import shapely
 from shapely.geometry.base import BaseGeometry
 
-from foreshock.archive.catalogue import Catalogue
-from foreshock.archive.footprint import from_bbox
-from foreshock.archive.items import Item
-from foreshock.quakes.earth import RADIUS_KM, Floats, distances_km, unit_vectors
-from foreshock.quakes.model import Event
-from foreshock.quakes.shaking import predicted_intensity, shaken_radius_km
+from foreshock.archive import factors
+from foreshock.archive.impact import Impact, impact_of
+from foreshock.archive.index import Index
+from foreshock.archive.items import Item, Key
+from foreshock.archive.summaries import Summaries, summarise
+from foreshock.flow import packet_type
+from foreshock.quakes.earth import Floats
+from foreshock.quakes.model import Event, Hazard
 
-_DAY_S = 86_400.0
-_HARMLESS_INTENSITY = 4.5  # damage begins at V
-_WORST_INTENSITY = 10.0
-_INTEREST_HALF_LIFE_S = 14 * _DAY_S
-_MAX_MAG = 10.0
+Cause = Event | Hazard
+
+TOP = 1000
+_BOUND_ITEMS = 16_384  # at a time, so that the arrays stay in the processor's cache
+_EXACT_ITEMS = 512
 
 
+@packet_type("archive.reason")
 @dataclass(frozen=True, slots=True)
 class Reason:
-    """What one earthquake makes of one item. The factors lie in (0, 1]."""
+    """What one cause makes of one item. The factors lie in (0, 1]."""
 
-    event_id: str
-    distance_km: float  # from the epicentre to the footprint
-    intensity: float  # the highest predicted on the footprint
+    cause_id: str
+    distance_km: float | None  # from an earthquake's epicentre to the footprint
+    intensity: float | None  # the highest that an earthquake is predicted to reach on it
     is_after: bool | None  # whether it shows the aftermath; None without a date
-    shaking: float
+    impact: float
     timing: float
     cloud: float
     resolution: float
@@ -38,21 +40,31 @@ class Reason:
 
     @property
     def score(self) -> float:
-        return self.shaking * self.timing * self.cloud * self.resolution * self.recency
+        return self.impact * self.timing * self.cloud * self.resolution * self.recency
 
     def __str__(self) -> str:
-        when = {True: "after the earthquake", False: "before the earthquake", None: "undated"}
+        cause, where = "hazard", "in the hazard's area"
+        if self.intensity is not None:
+            cause = "earthquake"
+            where = f"intensity {self.intensity:.1f} at {self.distance_km:.0f} km"
+        when = {True: f"after the {cause}", False: f"before the {cause}", None: "undated"}
         return (
-            f"intensity {self.intensity:.1f} at {self.distance_km:.0f} km ({self.shaking:.2f}), "
+            f"{where} ({self.impact:.2f}), "
             f"{when[self.is_after]} ({self.timing:.2f}), cloud ({self.cloud:.2f}), "
             f"resolution ({self.resolution:.2f}), recency ({self.recency:.2f})"
         )
 
 
+@packet_type("archive.ranked_item")
 @dataclass(frozen=True, slots=True)
 class RankedItem:
     item: Item
-    reason: Reason | None  # from the earthquake that gives the best score; None if none touches it
+    reason: Reason | None  # from the cause that gives the best score; None if none touches it
+    requests: float = 0.0  # recent ones, each counting for less as it ages
+
+    @property
+    def key(self) -> Key:
+        return self.item.key
 
     @property
     def id(self) -> str:
@@ -64,99 +76,148 @@ class RankedItem:
 
     @property
     def score(self) -> float:
-        return self.reason.score if self.reason else 0.0
+        return _with_demand(self.reason.score if self.reason else 0.0, self.requests)
 
 
-def rank(catalogue: Catalogue, events: Iterable[Event], now: float) -> list[RankedItem]:
-    """Every item, best first. Only an event's last revision counts, and not if it is retracted."""
-    latest = {event.id: event for event in sorted(events, key=lambda event: event.revision)}
+@packet_type("archive.ranking")
+@dataclass(frozen=True)
+class Ranking:
+    time: float
+    causes: tuple[Cause, ...]
+    items: tuple[RankedItem, ...]  # the best of those that score above 0, best first
+    raised: int  # how many score above 0; beyond `items`, judged by their bounding boxes
+    total: int  # how many the index holds
+
+    @property
+    def events(self) -> tuple[Event, ...]:
+        return tuple(cause for cause in self.causes if isinstance(cause, Event))
+
+
+def rank(
+    index: Index,
+    causes: Iterable[Cause],
+    now: float,
+    demand: Mapping[Key, float] | None = None,
+    limit: int | None = TOP,
+) -> Ranking:
+    """Only an event's last revision counts. `demand` holds counts of recent requests.
+
+    Every item gets a cheap upper bound. Footprints are then read in that order, until no bound
+    that is left could enter the top.
+    """
+    causes, demand = _latest(causes), demand or {}
+    impacts = _impacts(causes, now)
+    bounds = _upper_bounds(index, impacts, now, demand)
+    raised = int(np.count_nonzero(bounds))
+    best: list[RankedItem] = []
+    for numbers in _best_first(bounds):
+        if limit and len(best) >= limit:
+            best = _in_order(best)[:limit]
+            if best[-1].score >= bounds[numbers[0]]:
+                break
+        scored = _scored(list(index.items(numbers).values()), impacts, now, demand)
+        raised -= len(numbers) - len(scored)
+        best += scored
+    return Ranking(now, causes, tuple(_in_order(best)[:limit]), raised, len(index))
+
+
+def reasons_for(item: Item, causes: Iterable[Cause], now: float) -> list[Reason]:
+    """From each cause that touches the item, best first."""
+    scenes = summarise([item])
+    impacts = _impacts(_latest(causes), now)
+    found = [reason for each in impacts for _, reason in _reasons(each, [item], scenes, now)]
+    return sorted(found, key=lambda reason: -reason.score)
+
+
+def _latest(causes: Iterable[Cause]) -> tuple[Cause, ...]:
+    in_turn = sorted(causes, key=lambda cause: cause.revision if isinstance(cause, Event) else 0)
+    return tuple({(type(cause), cause.id): cause for cause in in_turn}.values())
+
+
+def _impacts(causes: Iterable[Cause], now: float) -> list[Impact]:
+    return [impact for cause in causes if (impact := impact_of(cause, now))]
+
+
+def _with_demand(score: float, requests: float) -> float:
+    return score + (1 - score) * factors.demand(requests)
+
+
+def _in_order(items: list[RankedItem]) -> list[RankedItem]:
+    return sorted(items, key=lambda each: (-each.score, each.id, each.item.collection))
+
+
+def _upper_bounds(
+    index: Index, impacts: Sequence[Impact], now: float, demand: Mapping[Key, float]
+) -> Floats:
+    """On the score of each item, at its number."""
+    if not impacts and not demand:
+        return np.zeros(0)
+    requested = index.numbers(demand)  # first, as the index may grow meanwhile
+    summaries = index.summaries()
+    bounds = np.zeros(len(summaries))
+    for first in range(0, len(summaries), _BOUND_ITEMS):
+        part = slice(first, first + _BOUND_ITEMS)
+        for impact in impacts:
+            _raise_bounds(bounds[part], summaries[part], impact, now)
+    for key, number in requested.items():
+        bounds[number] = _with_demand(bounds[number], demand[key])
+    return bounds
+
+
+def _raise_bounds(bounds: Floats, summaries: Summaries, impact: Impact, now: float) -> None:
+    near = np.flatnonzero(impact.may_reach(summaries))
+    if len(near):
+        scenes, origin = summaries.take(near), impact.cause.time
+        product = math.prod(_factors(scenes, origin), start=impact.at_most(scenes))
+        bounds[near] = np.maximum(bounds[near], product * factors.recency(origin, now))
+
+
+def _factors(scenes: Summaries, origin: float) -> tuple[Floats, Floats, Floats]:
+    return factors.timing(scenes, origin), factors.cloud(scenes), factors.resolution(scenes)
+
+
+def _best_first(bounds: Floats) -> Iterator[list[int]]:
+    numbers = np.flatnonzero(bounds)
+    numbers = numbers[np.argsort(-bounds[numbers])]
+    for first in range(0, len(numbers), _EXACT_ITEMS):
+        yield numbers[first : first + _EXACT_ITEMS].tolist()
+
+
+def _scored(
+    items: Sequence[Item], impacts: Sequence[Impact], now: float, demand: Mapping[Key, float]
+) -> list[RankedItem]:
+    """Those that score above 0."""
+    scenes = summarise(items)
     best: dict[int, Reason] = {}
-    for event in latest.values():
-        for index, reason in _reasons(catalogue, event, now):
-            if index not in best or reason.score > best[index].score:
-                best[index] = reason
-    ranked = [RankedItem(item, best.get(index)) for index, item in enumerate(catalogue.items)]
-    return sorted(ranked, key=lambda each: (-each.score, each.id))
+    for impact in impacts:
+        for at, reason in _reasons(impact, items, scenes, now):
+            if at not in best or reason.score > best[at].score:
+                best[at] = reason
+    ranked = (RankedItem(it, best.get(at), demand.get(it.key, 0.0)) for at, it in enumerate(items))
+    return [each for each in ranked if each.score > 0]
 
 
-def _reasons(catalogue: Catalogue, event: Event, now: float) -> Iterator[tuple[int, Reason]]:
-    if event.retracted or event.mag is None:
+def _reasons(
+    impact: Impact, items: Sequence[Item], summaries: Summaries, now: float
+) -> Iterator[tuple[int, Reason]]:
+    near = np.flatnonzero(impact.may_reach(summaries))
+    if not len(near):
         return
-    mag = min(event.mag, _MAX_MAG)
-    indices = catalogue.touching(_box_round(event, shaken_radius_km(mag, _HARMLESS_INTENSITY)))
-    if not len(indices):
-        return
-    distances = _nearest_and_middle_km(event, [catalogue.items[i].footprint for i in indices])
-    intensities = predicted_intensity(mag, event.depth_km, distances)
-    severity = (intensities - _HARMLESS_INTENSITY) / (_WORST_INTENSITY - _HARMLESS_INTENSITY)
-    shaking = (severity.clip(0, 1) ** 2).mean(axis=0)
-    # The floor keeps the order among items, however old the earthquake.
-    recency = 0.5 ** min(max(now - event.time, 0.0) / _INTEREST_HALF_LIFE_S, 500.0)
-    for at in np.flatnonzero(shaking):
-        item = catalogue.items[indices[at]]
-        is_after, timing = _timing(item, event.time)
+    cause, scenes = impact.cause, summaries[near]
+    hits = impact.exactly(scenes, np.array([items[at].footprint for at in near], object))
+    timing, cloud, resolution = _factors(scenes, cause.time)
+    recency = factors.recency(cause.time, now)
+    for at in np.flatnonzero(hits.impact):
+        end = items[near[at]].end
         reason = Reason(
-            event_id=event.id,
-            distance_km=float(distances[0, at]),
-            intensity=float(intensities[0, at]),
-            is_after=is_after,
-            shaking=float(shaking[at]),
-            timing=timing,
-            cloud=_clearness(item),
-            resolution=_sharpness(item),
+            cause_id=cause.id,
+            distance_km=None if hits.distance_km is None else float(hits.distance_km[at]),
+            intensity=None if hits.intensity is None else float(hits.intensity[at]),
+            is_after=None if end is None else end >= cause.time,
+            impact=float(hits.impact[at]),
+            timing=float(timing[at]),
+            cloud=float(cloud[at]),
+            resolution=float(resolution[at]),
             recency=recency,
         )
-        yield int(indices[at]), reason
-
-
-def _box_round(event: Event, radius_km: float) -> BaseGeometry:
-    angle = radius_km / RADIUS_KM
-    south, north = event.lat - math.degrees(angle), event.lat + math.degrees(angle)
-    if south <= -90 or north >= 90:
-        return from_bbox([-180, max(south, -90), 180, min(north, 90)])
-    half = math.degrees(math.asin(math.sin(angle) / math.cos(math.radians(event.lat))))
-    lon = math.remainder(event.lon, 360)
-    return from_bbox([lon - half, south, lon + half, north])
-
-
-def _nearest_and_middle_km(event: Event, footprints: Sequence[BaseGeometry | None]) -> Floats:
-    """[2, n] distances from the epicentre to each footprint's nearest point, and to its middle."""
-    epicentre = unit_vectors(event.lat, event.lon)
-
-    def distances(points: Floats) -> Floats:
-        return distances_km(unit_vectors(points[:, 1], points[:, 0]), epicentre)
-
-    # The nearest point is sought on a map that is true to scale at the epicentre.
-    shapes = np.array(footprints, object)
-    scale = np.array([max(math.cos(math.radians(event.lat)), 1e-3), 1.0])
-    scaled = shapely.transform(shapes, lambda points: points * scale)
-    candidates = [distances(shapely.get_coordinates(shapely.point_on_surface(shapes)))]
-    for shift in (-360, 0, 360):
-        point = shapely.Point(scale * (math.remainder(event.lon, 360) + shift, event.lat))
-        lines = shapely.shortest_line(scaled, point)
-        candidates.append(distances(shapely.get_coordinates(lines)[::2] / scale))
-    return np.stack([np.min(candidates, axis=0), candidates[0]])
-
-
-def _timing(item: Item, origin: float) -> tuple[bool | None, float]:
-    """The first scenes after show the damage; the last before are what they are compared with."""
-    if item.start is None or item.end is None:
-        return None, 0.2
-    if item.start >= origin:
-        return True, 0.4 + 0.6 * 0.5 ** ((item.start - origin) / (30 * _DAY_S))
-    if item.end > origin:  # a composite of before and after
-        return True, 0.4
-    return False, 0.2 + 0.4 * 0.5 ** ((origin - item.end) / (180 * _DAY_S))
-
-
-def _clearness(item: Item) -> float:
-    if item.is_radar:
-        return 1.0
-    return 0.7 if item.cloud_percent is None else 1 - 0.95 * item.cloud_percent / 100
-
-
-def _sharpness(item: Item) -> float:
-    """1 where single buildings show, a half at 50 m."""
-    if item.resolution_m is None:
-        return 0.5
-    return 1 / (1 + 0.5 * math.log10(max(item.resolution_m / 0.5, 1.0)))
+        yield int(near[at]), reason

@@ -1,0 +1,93 @@
+"""Catalogues on servers. A link or redirect is followed only to an origin that the user named."""
+
+import json
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+import httpx
+
+from foreshock_codegen.errors import InputError
+
+_PORTS = {"http": 80, "https": 443}
+_MAX_BYTES = 64 << 20
+_MAX_REDIRECTS = 5
+_TIMEOUT_S = 60
+_PAUSES_S = (0.2, 1, 5)
+_BUSY = (429, 500, 502, 503, 504)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What to take from a source."""
+
+    bbox: Sequence[float] | None = None
+    since: float | None = None
+    until: float | None = None
+    collections: Sequence[str] = ()
+    origins: Sequence[str] = ()  # servers that links may lead to, beside the source's own
+
+
+def is_url(location: str) -> bool:
+    return location.lower().startswith(("http://", "https://"))
+
+
+class Fetcher:
+    def __init__(self, allowed: Sequence[str]) -> None:
+        self._origins = {_origin(url) for url in allowed} - {None}
+        self._client: httpx.Client | None = None
+
+    def close(self) -> None:
+        if self._client:
+            self._client.close()
+
+    def fetch(self, url: str, method: str = "GET", **request: Any) -> tuple[str, Any]:
+        """The URL that answered, and its JSON. A server that is busy is asked again."""
+        pauses = iter(_PAUSES_S)
+        while True:
+            try:
+                return self._follow(url, method, request)
+            except (httpx.HTTPError, httpx.InvalidURL) as error:
+                status = error.response.status_code if hasattr(error, "response") else None
+                is_passing = status in _BUSY or isinstance(error, httpx.TransportError)
+                if not is_passing or (pause := next(pauses, None)) is None:
+                    problem = f"answered {status}" if status else f"can't be fetched: {error}"
+                    remedy = "Check the address, and try again: what was indexed is kept."
+                    raise InputError(problem, file=url, remedy=remedy) from error
+                time.sleep(pause)
+
+    def _follow(self, url: str, method: str, request: dict[str, Any]) -> tuple[str, Any]:
+        for _ in range(_MAX_REDIRECTS + 1):
+            if _origin(url) not in self._origins:
+                remedy = "If you trust that server, name it with --allow."
+                raise InputError("is not on the catalogue's server", file=url, remedy=remedy)
+            self._client = self._client or httpx.Client(timeout=_TIMEOUT_S)
+            with self._client.stream(method, url, **request) as response:
+                if not response.has_redirect_location:
+                    return url, _parsed(url, response.raise_for_status().iter_bytes())
+                url = urljoin(url, response.headers["location"])
+        raise InputError("redirects without end", file=url)
+
+
+def _origin(url: str) -> tuple[str, str, int] | None:
+    try:
+        parts = httpx.URL(url)
+        urlsplit(url)
+        return parts.scheme, parts.host, parts.port or _PORTS[parts.scheme]
+    except (httpx.InvalidURL, KeyError, ValueError):
+        return None
+
+
+def _parsed(url: str, chunks: Iterator[bytes]) -> Any:
+    body = bytearray()
+    for chunk in chunks:
+        body += chunk
+        if len(body) > _MAX_BYTES:
+            raise InputError(f"is larger than {_MAX_BYTES >> 20} MiB", file=url)
+    try:
+        return json.loads(body)
+    except (ValueError, RecursionError):
+        remedy = "Give the address of a STAC catalogue or API, not of a web page."
+        raise InputError("is not JSON", file=url, remedy=remedy) from None
