@@ -39,7 +39,7 @@ def test_a_small_earthquake_ranks_nothing(revise):
 def test_a_correction_demotes_what_was_raised(revise, correction):
     assert revise(0, mag=9.0).ranking.items[0].score > 0
     journal = revise(5, **correction)
-    assert {item.score for item in journal.ranking.items} == {0}
+    assert journal.ranking.items == ()
     assert journal.first_significant == {}
     assert [change for change, _ in journal.news] == ["significant", "no longer significant"]
 

@@ -135,7 +135,7 @@ def _archive(outcome: Outcome) -> str:
         return "not re-ranked: no earthquake was significant"
     raised = [item for item in ranking.items if item.score > 0]
     kind = "synthetic scenes" if outcome.synthetic_catalogue else "scenes"
-    line = f"{len(raised):,} of {len(ranking.items):,} {kind} raised"
+    line = f"{ranking.raised:,} of {ranking.total:,} {kind} raised"
     return f"{line}; first is {raised[0].id}" if raised else line
 
 
