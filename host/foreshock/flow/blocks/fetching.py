@@ -12,6 +12,7 @@ from ssl import SSLContext
 import httpx
 
 _MAX_REDIRECTS = 5
+_CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 _PASSING_STATUSES = frozenset((408, 425, 429, 500, 502, 503, 504))
 
 
@@ -21,6 +22,11 @@ class Answer:
     headers: Mapping[str, str]
     body: bytes
 
+    def conditions(self) -> dict[str, str]:
+        """The headers that ask for the same again only if it has changed."""
+        given = {ask: self.headers.get(name, "") for name, ask in _CONDITIONS.items()}
+        return {ask: value for ask, value in given.items() if value and value.isascii()}
+
 
 @dataclass(frozen=True)
 class Failure:
@@ -28,6 +34,8 @@ class Failure:
     may_pass: bool = False  # Whether the same request is worth trying again.
     retry_after: str = ""
     server_date: str = ""
+    status: int | None = None  # If the server refused.
+    is_too_large: bool = False
 
     def wait_asked(self, now: float) -> float:
         """Seconds. A date counts from the server's own, since the clocks may differ."""
@@ -90,7 +98,7 @@ async def _read(response: httpx.Response, max_bytes: int) -> Answer | Failure:
     if not response.is_success:
         why = f"{status} {httpx.codes.get_reason_phrase(status)}"
         hints = headers.get("retry-after", ""), headers.get("date", "")
-        return Failure(why, status in _PASSING_STATUSES, *hints)
+        return Failure(why, status in _PASSING_STATUSES, *hints, status=status)
     coding = headers.get("content-encoding", "identity").lower()
     if coding not in ("identity", "gzip"):
         return Failure("the answer is compressed, but not with gzip")
@@ -100,7 +108,8 @@ async def _read(response: httpx.Response, max_bytes: int) -> Answer | Failure:
         received += len(chunk)
         body += unpacker.decompress(chunk, max_bytes + 1 - len(body)) if unpacker else chunk
         if max(received, len(body)) > max_bytes:
-            return Failure(f"the answer is larger than {max_bytes:,} bytes; raise `max_bytes`")
+            why = f"the answer is larger than {max_bytes:,} bytes; raise `max_bytes`"
+            return Failure(why, is_too_large=True)
     if unpacker and received and not unpacker.eof:
         return Failure("the answer was cut short", may_pass=True)
     return Answer(status, headers, bytes(body))

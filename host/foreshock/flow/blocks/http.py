@@ -25,7 +25,6 @@ _MAX_REMEMBERED_URLS = 1000
 _LONGEST_BACK_OFF_S = 60.0
 _LONGEST_RETRY_AFTER_S = 86_400.0
 _NOT_MODIFIED = 304
-_CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 _HOLE = re.compile(r"\{([^{}]*)\}")
 
 
@@ -93,8 +92,7 @@ class _Http(Block):
         known = self.state.conditions
         known.pop(url, None)
         if self.params.conditional:
-            given = {ask: answer.headers.get(name, "") for name, ask in _CONDITIONS.items()}
-            known[url] = {ask: value for ask, value in given.items() if value and value.isascii()}
+            known[url] = answer.conditions()
         if len(known) > _MAX_REMEMBERED_URLS:
             del known[next(iter(known))]
 

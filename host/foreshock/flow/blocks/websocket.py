@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from pydantic import Field, field_validator
@@ -27,6 +28,57 @@ class WebSocketParams(Settings):
         return check_url(url, "ws", "wss")
 
 
+class Listener:
+    """One connection, read on a background thread. Its methods are for the flow's thread."""
+
+    def __init__(
+        self, params: WebSocketParams, background: Background, wake: Callable[[], object]
+    ) -> None:
+        self.has_connected = False
+        self._params = params
+        self._background = background
+        self._wake = wake
+        self._inbox: deque[str | bytes] = deque()
+        self._has_room = asyncio.Event()
+        self._listening = background.start(self._listen())
+
+    def why_ended(self) -> str | None:
+        """Ask before `take`, so that no last message is missed."""
+        if not self._listening.done():
+            return None
+        why = self._listening.exception() or "closed by the server"
+        return f"{public_url(self._params.url)}: {str(why) or 'timed out'}"
+
+    def take(self) -> list[str | bytes]:
+        messages = [self._inbox.popleft() for _ in range(len(self._inbox))]
+        if messages:
+            self._background.call(self._has_room.set)
+        return messages
+
+    async def _listen(self) -> None:
+        params = self._params
+        async with connect(
+            params.url,
+            additional_headers=params.headers,
+            open_timeout=params.timeout_seconds,
+            ping_interval=params.timeout_seconds,
+            ping_timeout=params.timeout_seconds,
+            close_timeout=1,
+            max_size=params.max_bytes,
+        ) as connection:
+            for greeting in params.send:
+                await connection.send(greeting)
+            self.has_connected = True
+            self._wake()
+            async for message in connection:
+                self._inbox.append(message)
+                self._wake()
+                # Not reading makes TCP hold the server back.
+                while len(self._inbox) >= _INBOX_MESSAGES:
+                    self._has_room.clear()
+                    await self._has_room.wait()
+
+
 @dataclass
 class WebSocketState:
     held: list[str | bytes] = field(default_factory=list)  # Received, but not yet emitted.
@@ -40,47 +92,20 @@ class WebSocket(Block):
     messages: Output[str | bytes] = Output(str | bytes)  # type: ignore[arg-type]
 
     def open(self) -> None:
-        self._inbox: deque[str | bytes] = deque()
-        self._has_room = asyncio.Event()
         self._background = Background(self.context.name, self.context.wake)
-        self._listening = self._background.start(self._listen(self._inbox, self._has_room))
+        self._listener = Listener(self.params, self._background, self.context.wake)
 
     def poll(self) -> None:
-        has_ended = self._listening.done()  # Asked first, so that no last message is missed.
+        why_ended = self._listener.why_ended()
         held, room = self.state.held, self.context.room
-        if not held and self._inbox:
-            self._take_inbox()
-            self._background.call(self._has_room.set)
+        if not held:
+            held += self._listener.take()
         if held and room:
             self.messages.emit_many(held[:room])
             del held[:room]
-        elif has_ended and not held:
-            why = self._listening.exception() or "closed by the server"
-            raise Unavailable(f"{public_url(self.params.url)}: {str(why) or 'timed out'}")
+        elif why_ended and not held:
+            raise Unavailable(why_ended)
 
     def close(self) -> None:
+        self.state.held += self._listener.take()
         self._background.close()
-        self._take_inbox()
-
-    def _take_inbox(self) -> None:
-        self.state.held += [self._inbox.popleft() for _ in range(len(self._inbox))]
-
-    async def _listen(self, inbox: deque[str | bytes], has_room: asyncio.Event) -> None:
-        params = self.params
-        async with connect(
-            params.url,
-            additional_headers=params.headers,
-            open_timeout=params.timeout_seconds,
-            ping_interval=params.timeout_seconds,
-            ping_timeout=params.timeout_seconds,
-            close_timeout=1,
-            max_size=params.max_bytes,
-        ) as connection:
-            for greeting in params.send:
-                await connection.send(greeting)
-            async for message in connection:
-                inbox.append(message)
-                self.context.wake()
-                while len(inbox) >= _INBOX_MESSAGES:  # Not reading makes TCP hold the server back.
-                    has_room.clear()
-                    await has_room.wait()
