@@ -1,10 +1,11 @@
 """The real board, main loop and driver around a core that only reports what it is given."""
 
 from pathlib import Path
+from unittest import mock
 
 from foreshock.fleet.boards import load_board
 from foreshock.fleet.image import build_image
-from foreshock.fleet.sources import core_sources
+from foreshock.fleet.sources import core_sources, firmware_sources
 
 BOARD = "nucleo-l073rz"
 ECHO, SAMPLES = b"E", b"S"
@@ -36,13 +37,11 @@ typedef struct { fs_node *node; fs_block settings; } fs_keeper;
 
 
 def echo_image(extra=None):
-    no_core = {
-        name: "typedef int empty;\n"
-        for name in core_sources()
-        if name.endswith(".c") and name != "base/bytes.c"
-    }
+    core_units = {name for name in core_sources() if name.endswith(".c")} - {"base/bytes.c"}
+    no_core = {name: text for name, text in firmware_sources().items() if name not in core_units}
     echo = {
         "node/keeper.h": _NODE_HEADER,
         "generated/echo_core.c": Path(__file__).with_name("echo_core.c").read_text(),
     }
-    return build_image(load_board(BOARD), {**no_core, **echo, **(extra or {})})
+    with mock.patch("foreshock.fleet.image.firmware_sources", return_value=no_core):
+        return build_image(load_board(BOARD), echo | (extra or {}))

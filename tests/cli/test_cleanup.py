@@ -48,8 +48,10 @@ def assert_all_end(children):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_a_signal_leaves_nothing(demo, ending):
+def test_it_listens_only_on_loopback_and_a_signal_leaves_nothing(demo, ending):
     process, children = demo
+    sockets = [each for child in children for each in child.net_connections()]
+    assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
     assert named(children, "renode") != named(children, "mosquitto")
     process.send_signal(ending)
     assert "Traceback" not in process.stderr.read()
@@ -66,9 +68,3 @@ def test_a_dead_tool_is_named_and_leaves_nothing(demo, victim, blamed):
     assert "Traceback" not in said
     assert process.wait() == 1
     assert_all_end(children)
-
-
-def test_every_listening_socket_is_on_loopback(demo):
-    _, children = demo
-    sockets = [each for child in children for each in child.net_connections()]
-    assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
