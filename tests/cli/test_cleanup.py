@@ -15,14 +15,7 @@ pytestmark = pytest.mark.renode
 def demo(tmp_path):
     """A demo in mid-replay, and its children by name."""
     command = [*FORESHOCK, "demo"]
-    with subprocess.Popen(
-        command,
-        cwd=tmp_path,
-        stderr=subprocess.PIPE,
-        text=True,
-        # A shell has background jobs ignore Ctrl-C, and the tests may be one.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
         assert any(line.startswith("Replaying") for line in process.stderr)
         children = psutil.Process(process.pid).children(recursive=True)
         yield process, children
