@@ -156,7 +156,7 @@ def test_a_pick_survives_a_restarted_broker_that_the_node_finds_before_the_gatew
 
 @pytest.mark.native
 def test_a_long_outage_keeps_the_first_and_last_picks_and_counts_the_rest():
-    starts = range(10, 300, 30)
+    starts = range(10, 300, 20)  # More than the outbox and the four places behind it hold.
     with running("sim", dict.fromkeys(starts, 0.02), nodes=1, brokers=1) as run:
         run.until(7)
         run.bridge.cut(0, 0)
