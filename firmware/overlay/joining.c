@@ -3,7 +3,7 @@
 #define JOIN_ATTEMPTS 3
 #define JOIN_RETRY_MS 1000U /* doubles with each attempt */
 #define BUSY_RETRY_MS 600U
-#define ADMISSION_MS 1000U /* the longest that one joiner keeps others waiting */
+#define ADMISSION_MS 1000U    /* the longest that one joiner keeps others waiting */
 #define SURVEYS_AFTER_JOIN 2U /* the first fills the cells, and the second finds nearer rivals */
 #define BEACON_WAIT_MS 1000U
 #define BEACON_EVERY_MS 20000U

@@ -1,4 +1,3 @@
-#include "alert/intensity.h"
 #include "alert/tally.h"
 
 #include "probe.h"

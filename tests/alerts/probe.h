@@ -1,5 +1,3 @@
-uint8_t fs_intensity_of(uint32_t horizontal_ug);
-uint32_t fs_expected_peak_ug(uint32_t vertical_ug, uint32_t horizontal_ug);
 bool probe_wave(int32_t lat_a, int32_t lon_a, int32_t lat_b, int32_t lon_b, uint32_t span_ms);
 unsigned probe_zones(int32_t lat_e7, int32_t lon_e7, uint32_t margin_m, uint16_t *zones);
 size_t probe_tally_size(void);

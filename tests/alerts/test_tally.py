@@ -24,6 +24,11 @@ CENTRES = [(0.0, 179.95), (35.0, -117.0), (-70.0, 20.0), (89.5, 0.0)]
 RADIUS_M = 10_000
 quickly = settings(max_examples=150, derandomize=True, deadline=None)
 
+_INTENSITY = """
+uint8_t fs_intensity_of(uint32_t horizontal_ug);
+uint32_t fs_expected_peak_ug(uint32_t vertical_ug, uint32_t horizontal_ug);
+"""
+
 
 @cache
 def probe():
@@ -35,7 +40,7 @@ def probe():
     generated = {f"generated/{k}": v for k, v in (c_codec.generate_c() | router.files).items()}
     core = {k: v for k, v in core_sources().items() if k.startswith(("alert/", "base/"))}
     own = read_sources(Path(__file__).parent)
-    return load_library(core | generated | own, own["probe.h"])
+    return load_library(core | generated | own, own["probe.h"] + _INTENSITY)
 
 
 def e7(*degrees):

@@ -15,8 +15,9 @@ static void put(const void *bytes, size_t size) {
     }
 }
 
-fs_status fs_node_init(fs_node *node, const uint8_t *settings, size_t size, uint32_t now_ms) {
-    (void)node, (void)size, (void)now_ms;
+fs_status fs_node_init(fs_node *node, const uint8_t *settings, size_t size, uint32_t boot_epoch,
+                       uint32_t now_ms) {
+    (void)node, (void)size, (void)boot_epoch, (void)now_ms;
     mode = settings[0];
     if (mode != 'E' && mode != 'S') {
         return FS_MALFORMED;

@@ -17,7 +17,7 @@ _NODE_HEADER = """\
 #include "base/sample.h"
 #include "base/status.h"
 typedef struct { int unused; } fs_node;
-fs_status fs_node_init(fs_node *, const uint8_t *, size_t, uint32_t);
+fs_status fs_node_init(fs_node *, const uint8_t *, size_t, uint32_t, uint32_t);
 void fs_node_sample(fs_node *, const fs_sample *, uint32_t);
 void fs_node_receive(fs_node *, const uint8_t *, size_t, uint32_t);
 void fs_node_tick(fs_node *, uint32_t);
@@ -30,7 +30,7 @@ size_t fs_node_transmit(fs_node *, uint8_t *, size_t, uint32_t);
 #include "store/slots.h"
 typedef struct { fs_node *node; fs_block settings; } fs_keeper;
 #define fs_keeper_init(keeper, node, storage, installed) *(keeper) = (fs_keeper){node, installed}
-#define fs_keeper_boot(it, now) fs_node_init((it)->node, (it)->settings.bytes, 1, now)
+#define fs_keeper_boot(it, now) fs_node_init((it)->node, (it)->settings.bytes, 1, 1, now)
 #define fs_keeper_wants_boot(keeper) false
 #define fs_keeper_tick(keeper, now_ms) (void)(now_ms)
 """
