@@ -143,14 +143,6 @@ static void send_votes(fs_node *node, uint32_t now_ms) {
     }
 }
 
-/* An owner's line is fullest just when it has an alert, so the gateway's copy may borrow room. */
-static void report_alert(fs_node *node, fs_message *message) {
-    if (fs_uplink_to_gateway(&node->uplink, message, FS_MQTT_BEST_EFFORT) != FS_OK) {
-        const bool has_room = fs_outbox_room(&node->uplink.mqtt.durable) >= FS_ROOM_FOR_PICKS;
-        fs_sensing_report(node, message, has_room ? FS_MQTT_DURABLE : FS_MQTT_BEST_EFFORT);
-    }
-}
-
 static bool announce(fs_node *node, fs_wire_alert alert, uint32_t now_ms) {
     fs_message message;
     message.kind = FS_WIRE_ALERT;
@@ -166,7 +158,7 @@ static bool announce(fs_node *node, fs_wire_alert alert, uint32_t now_ms) {
                              now_ms) != FS_OK) {
         return false;
     }
-    report_alert(node, &message);
+    fs_sensing_report(node, &message, FS_MQTT_BEST_EFFORT);
     return true;
 }
 
