@@ -97,11 +97,13 @@ class Event:
 
     @classmethod
     def deletion(
-        cls, id: str, source: str, updated: float | None = None, aliases: tuple[str, ...] = ()
+        cls, name: str, source: str, updated: float | None = None, aliases: tuple[str, ...] = ()
     ) -> "Event":
         """A retraction that says neither when nor where. Merging fills those in."""
         unknown = (math.nan,) * 3
-        return cls(id, 1, *unknown, retracted=True, source=source, aliases=aliases, updated=updated)
+        return cls(
+            name, 1, *unknown, retracted=True, source=source, aliases=aliases, updated=updated
+        )
 
     @property
     def located(self) -> bool:
