@@ -1,0 +1,207 @@
+"""Carries out the policy's moves. Only one thread of one process does so for a ledger."""
+
+import logging
+import math
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from foreshock.archive.staging.assets import Asset, Key
+from foreshock.archive.staging.errors import RefusedError, StagingError, TransferError
+from foreshock.archive.staging.ledger import Copy, Failure, Ledger
+from foreshock.archive.staging.origins import Origins, Source
+from foreshock.archive.staging.policy import Candidate, Move, plan
+from foreshock.archive.staging.tiers import Tier, fresh_name
+from foreshock.archive.staging.transfer import copy_verified
+
+_log = logging.getLogger(__name__)
+_FIRST_RETRY_S, _LAST_RETRY_S = 5, 900
+_LOGGED_FAILURES = 5  # A dead origin fails every asset; the ledger lists them all.
+
+
+class AbandonedError(StagingError):
+    """The copy under way is no longer wanted."""
+
+
+@dataclass(frozen=True, slots=True)
+class Transfer:
+    key: Key
+    asset: str
+    tier: str
+    size: int
+    done: int
+
+
+@dataclass(frozen=True, slots=True)
+class _Setback:
+    failure: Failure
+    delay: float
+    retry_at: float  # on the monotonic clock
+
+
+class Mover:
+    def __init__(
+        self,
+        ledger: Ledger,
+        tiers: Mapping[str, Tier],
+        origins: Origins,
+        pause: Callable[[Copy, float], None],
+    ) -> None:
+        """`pause` is called between chunks with the seconds to wait, and may raise to give up."""
+        self.transfer: Transfer | None = None
+        self.waiting = 0
+        self._planned_at = 0.0
+        self._ledger, self._tiers, self._origins, self._pause = ledger, tiers, origins, pause
+        self._assets: dict[str, Asset] = {}  # These are all by version.
+        self._scores: dict[str, float] = {}
+        self._sizes: dict[str, int] = {}
+        self._copies: dict[str, Copy] = {}
+        self._setbacks: dict[str, _Setback] = {}
+        self._moves: list[Move] | None = None  # the next one last; None when out of date
+
+    def aim(self, wanted: Iterable[tuple[Asset, float]]) -> None:
+        wanted = list(wanted)
+        self._assets = {asset.version: asset for asset, _ in wanted}
+        self._scores = {asset.version: score for asset, score in wanted}
+        self._sizes = {at: size for at, size in self._sizes.items() if at in self._assets}
+        self._setbacks = {at: each for at, each in self._setbacks.items() if at in self._assets}
+        self._ledger.rescore(self._scores)
+        self._save_failures()
+        self._moves = None
+
+    def step(self) -> Key | None:
+        """Make one move and say which item it concerned; None if there is nothing to do."""
+        if not self._moves:
+            self._moves = self._plan()[::-1]
+        self.waiting = sum(move.tier is not None for move in self._moves)
+        if not self._moves:
+            return None
+        move = self._moves.pop()
+        subject = self._copies.get(move.id) or self._assets[move.id]
+        try:
+            self._make(move)
+        except AbandonedError:
+            self._moves = None
+        except StagingError as error:
+            if move.id in self._copies:
+                self._moves = None
+            self._fail(move.id, error)
+        finally:
+            self.transfer = None
+            self._sweep()
+        return subject.key
+
+    def retry_in(self) -> float | None:
+        times = (each.retry_at for each in self._setbacks.values())
+        soonest = min((at for at in times if at > self._planned_at), default=math.inf)
+        return None if soonest == math.inf else max(soonest - time.monotonic(), 0)
+
+    def _plan(self) -> list[Move]:
+        self._planned_at = time.monotonic()
+        for copy in self._ledger.copies():
+            if copy.tier not in self._tiers or self._tiers[copy.tier].lacks(copy.file):
+                self._ledger.retire(copy)
+        stuck = self._sweep()
+        self._copies = {copy.version: copy for copy in self._ledger.copies()}
+        names = list(self._tiers)
+        room = [max(tier.settings.capacity - stuck[name], 0) for name, tier in self._tiers.items()]
+        candidates = []
+        for version in {**self._scores, **self._copies}:
+            copy, score = self._copies.get(version), self._scores.get(version, 0.0)
+            resting = version in self._setbacks and self._setbacks[version].retry_at > self._planned_at
+            if copy:
+                candidates.append(Candidate(version, copy.size, score, names.index(copy.tier)))
+            elif not resting:
+                candidates.append(Candidate(version, self._size(version) or 0, score))
+        return list(plan(candidates, room))
+
+    def _size(self, version: str) -> int | None:
+        return self._sizes.get(version, self._assets[version].size)
+
+    def _make(self, move: Move) -> None:
+        held = self._copies.get(move.id)
+        if move.tier is None:
+            self._ledger.retire(self._copies.pop(move.id))
+            return
+        tier = list(self._tiers.values())[move.tier]
+        if held:
+            self._relocate(held, tier)
+        else:
+            self._fetch(self._assets[move.id], tier)
+        if move.id in self._copies and self._setbacks.pop(move.id, None):
+            self._save_failures()
+
+    def _fetch(self, asset: Asset, tier: Tier) -> None:
+        source = self._origins.open(asset)
+        with source.file:
+            if asset.size not in (None, source.size):
+                raise TransferError(f"it has {source.size} bytes, and file:size says {asset.size}")
+            if self._size(asset.version) != source.size:
+                # Sizes are learnt only as their turn comes, so the best asset never waits for them.
+                self._sizes[asset.version] = source.size
+                if source.size > self._free(tier):
+                    self._moves = None
+                    return
+            elif source.size > self._free(tier):
+                raise TransferError(f"tier {tier.name} is full of files that can't be removed")
+            score, name = self._scores[asset.version], fresh_name(asset.key, asset.name, asset.href)
+            copy = Copy(asset.key, asset.name, asset.version, tier.name, name, source.size, score)
+            self._copy(source, copy, asset.digest)
+
+    def _relocate(self, held: Copy, tier: Tier) -> None:
+        if held.size > self._free(tier):
+            raise TransferError(f"tier {tier.name} is full of files that can't be removed")
+        source = self._tiers[held.tier].open(held.file)
+        with source.file:
+            copy = replace(held, tier=tier.name, file=fresh_name(held.key, held.asset, held.file))
+            self._copy(source, copy, ("sha256", held.sha256))
+
+    def _free(self, tier: Tier) -> int:
+        return tier.settings.capacity - self._ledger.used(tier.name)
+
+    def _copy(self, source: Source, copy: Copy, expected: tuple[str, str] | None) -> None:
+        done = 0
+
+        def advance(count: int, delay: float) -> None:
+            nonlocal done
+            done += count
+            self.transfer = Transfer(copy.key, copy.asset, copy.tier, copy.size, done)
+            self._pause(copy, delay)
+
+        self._ledger.begin(copy)
+        sha256 = copy_verified(source, self._tiers[copy.tier], copy.file, expected, advance)
+        self._copies[copy.version] = replace(copy, sha256=sha256)
+        self._ledger.switch(self._copies[copy.version])
+
+    def _fail(self, version: str, error: StagingError) -> None:
+        """A copy that can't be moved may be damaged, and is in the way: it is dropped."""
+        if held := self._copies.pop(version, None):
+            self._ledger.retire(held)
+        if (asset := self._assets.get(version)) is None:
+            return
+        before = self._setbacks.get(version)
+        delay = min(2 * before.delay, _LAST_RETRY_S) if before else _FIRST_RETRY_S
+        if isinstance(error, RefusedError):
+            delay = math.inf
+        failure = Failure(asset.key, asset.name, str(error))
+        self._setbacks[version] = _Setback(failure, delay, time.monotonic() + delay)
+        self._ledger.add_failure(failure)
+        if len(self._setbacks) <= _LOGGED_FAILURES and not before:
+            _log.warning("%r of %r is not staged: %s", asset.name, asset.key[1], error)
+
+    def _save_failures(self) -> None:
+        self._ledger.set_failures([each.failure for each in self._setbacks.values()])
+
+    def _sweep(self) -> Counter[str]:
+        """Remove the litter. Gives the bytes, by tier, that would not go."""
+        stuck: Counter[str] = Counter()
+        for copy in self._ledger.litter():
+            if copy.tier in self._tiers and not stuck[copy.tier]:
+                with suppress(TransferError):
+                    self._tiers[copy.tier].remove(copy.file)
+                    self._ledger.forget(copy)
+                    continue
+            stuck[copy.tier] += copy.size
+        return stuck
