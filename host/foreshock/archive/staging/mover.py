@@ -22,7 +22,7 @@ _LOGGED_FAILURES = 5  # A dead origin fails every asset; the ledger lists them a
 
 
 class AbandonedError(StagingError):
-    """The copy under way is no longer wanted."""
+    """The move under way has been overtaken by events: plan again."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +53,7 @@ class Mover:
         self.transfer: Transfer | None = None
         self.waiting = 0
         self._planned_at = 0.0
+        self._failed = False
         self._ledger, self._tiers, self._origins, self._pause = ledger, tiers, origins, pause
         self._assets: dict[str, Asset] = {}  # These are all by version.
         self._scores: dict[str, float] = {}
@@ -73,8 +74,9 @@ class Mover:
 
     def step(self) -> Key | None:
         """Make one move and say which item it concerned; None if there is nothing to do."""
-        if not self._moves:
-            self._moves = self._plan()[::-1]
+        # After a failure there is more room than was planned for, so think before evicting.
+        if not self._moves or (self._failed and self._moves[-1].id in self._copies):
+            self._moves, self._failed = self._plan()[::-1], False
         self.waiting = sum(move.tier is not None for move in self._moves)
         if not self._moves:
             return None
@@ -85,8 +87,7 @@ class Mover:
         except AbandonedError:
             self._moves = None
         except StagingError as error:
-            if move.id in self._copies:
-                self._moves = None
+            self._failed = True
             self._fail(move.id, error)
         finally:
             self.transfer = None
@@ -110,7 +111,9 @@ class Mover:
         candidates = []
         for version in {**self._scores, **self._copies}:
             copy, score = self._copies.get(version), self._scores.get(version, 0.0)
-            resting = version in self._setbacks and self._setbacks[version].retry_at > self._planned_at
+            resting = (
+                version in self._setbacks and self._setbacks[version].retry_at > self._planned_at
+            )
             if copy:
                 candidates.append(Candidate(version, copy.size, score, names.index(copy.tier)))
             elif not resting:
@@ -130,7 +133,7 @@ class Mover:
             self._relocate(held, tier)
         else:
             self._fetch(self._assets[move.id], tier)
-        if move.id in self._copies and self._setbacks.pop(move.id, None):
+        if self._setbacks.pop(move.id, None):
             self._save_failures()
 
     def _fetch(self, asset: Asset, tier: Tier) -> None:
@@ -138,28 +141,24 @@ class Mover:
         with source.file:
             if asset.size not in (None, source.size):
                 raise TransferError(f"it has {source.size} bytes, and file:size says {asset.size}")
-            if self._size(asset.version) != source.size:
-                # Sizes are learnt only as their turn comes, so the best asset never waits for them.
-                self._sizes[asset.version] = source.size
-                if source.size > self._free(tier):
-                    self._moves = None
-                    return
-            elif source.size > self._free(tier):
-                raise TransferError(f"tier {tier.name} is full of files that can't be removed")
+            # Sizes are learnt as their turn comes, so that the best asset never waits for them.
+            self._sizes[asset.version] = source.size
+            self._check_room(tier, source.size)
             score, name = self._scores[asset.version], fresh_name(asset.key, asset.name, asset.href)
             copy = Copy(asset.key, asset.name, asset.version, tier.name, name, source.size, score)
             self._copy(source, copy, asset.digest)
 
     def _relocate(self, held: Copy, tier: Tier) -> None:
-        if held.size > self._free(tier):
-            raise TransferError(f"tier {tier.name} is full of files that can't be removed")
+        self._check_room(tier, held.size)
         source = self._tiers[held.tier].open(held.file)
         with source.file:
             copy = replace(held, tier=tier.name, file=fresh_name(held.key, held.asset, held.file))
-            self._copy(source, copy, ("sha256", held.sha256))
+            score = self._scores.get(held.version, 0.0)
+            self._copy(source, replace(copy, score=score), ("sha256", held.sha256))
 
-    def _free(self, tier: Tier) -> int:
-        return tier.settings.capacity - self._ledger.used(tier.name)
+    def _check_room(self, tier: Tier, size: int) -> None:
+        if size > max(tier.settings.capacity - self._ledger.used(tier.name), 0):
+            raise AbandonedError
 
     def _copy(self, source: Source, copy: Copy, expected: tuple[str, str] | None) -> None:
         done = 0

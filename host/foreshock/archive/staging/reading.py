@@ -34,7 +34,9 @@ class OpenAsset:
         self.file.close()
 
 
-def opened(asset: Asset, tier: str, source: Source, others: Sequence[Callable[[], Source]]) -> OpenAsset:
+def opened(
+    asset: Asset, tier: str, source: Source, others: Sequence[Callable[[], Source]]
+) -> OpenAsset:
     """`others` open the same bytes elsewhere, should `source` fail in mid-read."""
     file = io.BufferedReader(_Failover(source, others))
     etag = f"{asset.version}-{source.size:x}"
