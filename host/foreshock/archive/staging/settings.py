@@ -1,11 +1,12 @@
 """The `[staging]` table."""
 
+from pathlib import Path
 from typing import Annotated, Self
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
-from foreshock_codegen.files import Settings
+from foreshock_codegen.files import Settings, read_toml, validate
 
 ORIGIN = "origin"  # stands for a tier's name where an asset has no copy
 
@@ -68,3 +69,10 @@ class StagingSettings(Settings):
         if len(set(names)) < len(names):
             raise ValueError(f'each tier needs a name of its own, other than "{ORIGIN}"')
         return self
+
+
+def read_settings(file: Path | None) -> tuple[StagingSettings, Path]:
+    """A file's table, and the folder that its origins start from. None means ./fleet.toml if any."""
+    path = file or Path("fleet.toml")
+    table = read_toml(path).get("staging", {}) if file or path.exists() else {}
+    return validate(table, StagingSettings, file=path, place="staging"), path.parent

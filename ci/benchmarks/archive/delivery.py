@@ -1,0 +1,174 @@
+"""Mean delivery time in the hour after an earthquake: staging, LRU, and knowing the future."""
+
+import tempfile
+from collections import OrderedDict, deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import fmean
+
+from ci.benchmarks import Figure
+from ci.benchmarks.archive.delivery_world import EVENT, HOUR_S, Scene, World
+from foreshock.archive.demand import Demand
+from foreshock.archive.index import Index
+from foreshock.archive.ranking import rank
+from foreshock.archive.staging.policy import Candidate, Move, plan
+
+_SEEDS = 5
+_REQUESTS = 600
+_CAPACITY = 100 * 10**9
+_CACHE_RATE, _ARCHIVE_RATE = 1e9, 125e6  # bytes/s
+_LATENCY_S = 10
+_TRIGGER_S = 120
+_REFRESH_S = 60
+_STEP_S = 0.25
+
+Requests = list[tuple[float, Scene]]
+
+
+@dataclass(eq=False)
+class Read:
+    """From the archive."""
+
+    scene: Scene
+    begins: float
+    done: float = 0.0
+    asked: list[float] = field(default_factory=list)  # the times of the requests that wait for it
+
+
+class Lru:
+    """Also the frame of the other caches."""
+
+    def __init__(self) -> None:
+        self.held: OrderedDict[Scene, None] = OrderedDict()
+        self.reads: list[Read] = []
+
+    def mean_delivery(self, requests: Requests) -> float:
+        coming, now = deque(requests), 0.0
+        times: list[float] = []
+        while len(times) < len(requests):
+            self.prefetch(now)
+            while coming and coming[0][0] <= now:
+                scene = coming.popleft()[1]
+                self.observe(scene, now)
+                if scene in self.held:
+                    self.held.move_to_end(scene)
+                    times.append(scene.size / _CACHE_RATE)
+                else:
+                    self.fetch(scene, now).asked.append(now)
+            now += _STEP_S
+            for read in self._advance(now):
+                times += [max(now - at, read.scene.size / _CACHE_RATE) for at in read.asked]
+                self.keep(read)
+        return fmean(times)
+
+    def prefetch(self, now: float) -> None:
+        """LRU has no foresight."""
+
+    def observe(self, scene: Scene, now: float) -> None:
+        """LRU counts nothing."""
+
+    def fetch(self, scene: Scene, now: float) -> Read:
+        return next((r for r in self.reads if r.scene is scene), None) or self.begin(scene, now)
+
+    def begin(self, scene: Scene, now: float) -> Read:
+        self.reads.append(Read(scene, now + _LATENCY_S))
+        return self.reads[-1]
+
+    def keep(self, read: Read) -> None:
+        self.held[read.scene] = None
+        while sum(scene.size for scene in self.held) > _CAPACITY:
+            self.held.popitem(last=False)
+
+    def _advance(self, now: float) -> list[Read]:
+        flowing = [read for read in self.reads if read.begins < now]
+        for read in flowing:
+            read.done += _ARCHIVE_RATE * _STEP_S / len(flowing)
+        self.reads = [read for read in self.reads if read.done < read.scene.size]
+        return [read for read in flowing if read.done >= read.scene.size]
+
+
+class Clairvoyant(Lru):
+    def __init__(self, requests: Requests) -> None:
+        super().__init__()
+        self._needed = deque(dict.fromkeys(scene for _, scene in requests))
+        self._last_use = {scene: time for time, scene in requests}
+
+    def prefetch(self, now: float) -> None:
+        """Three reads at once hide the archive's latency."""
+        for scene in [scene for scene in self.held if self._last_use[scene] < now - _STEP_S]:
+            del self.held[scene]
+        taken = sum(scene.size for scene in (*self.held, *(read.scene for read in self.reads)))
+        if now >= _TRIGGER_S and self._needed and len(self.reads) < 3 and taken + 1e9 <= _CAPACITY:
+            scene = self._needed.popleft()
+            if scene not in self.held and self._last_use[scene] > now:
+                self.fetch(scene, now)
+
+
+class Staging(Lru):
+    """As the product does it: one copy at a time, and a miss is read past the tiers."""
+
+    def __init__(self, world: World, index: Index, demand: Demand) -> None:
+        super().__init__()
+        self._index, self._demand = index, demand
+        self._scenes = {scene.key[1]: scene for scene in world.scenes}
+        self._scores: dict[str, float] = {}
+        self._moves: Iterator[Move] | None = None
+        self._rank_at: float = _TRIGGER_S
+        self._copying: Read | None = None
+
+    def observe(self, scene: Scene, now: float) -> None:
+        self._demand.record(scene.key, EVENT.time + now)
+
+    def fetch(self, scene: Scene, now: float) -> Read:
+        return self.begin(scene, now)
+
+    def keep(self, read: Read) -> None:
+        if read is self._copying:
+            self.held[read.scene], self._copying = None, None
+
+    def prefetch(self, now: float) -> None:
+        if self._rank_at <= now < HOUR_S:
+            time = EVENT.time + now
+            ranking = rank(self._index, [EVENT], time, self._demand.weights(time))
+            self._scores = {each.id: each.score for each in ranking.items}
+            self._rank_at, self._moves = now + _REFRESH_S, None
+        while self._copying is None:
+            self._moves = self._moves or plan(self._candidates(), [_CAPACITY])
+            if (move := next(self._moves, None)) is None:
+                break
+            if move.tier is None:
+                del self.held[self._scenes[move.id]]
+            else:
+                self._copying = self.begin(self._scenes[move.id], now)
+
+    def _candidates(self) -> Iterator[Candidate]:
+        for name, score in ({scene.key[1]: 0.0 for scene in self.held} | self._scores).items():
+            scene = self._scenes[name]
+            yield Candidate(name, scene.size, score, 0 if scene in self.held else None)
+
+
+def simulate(seed: int, count: int = _REQUESTS) -> tuple[float, float, float, float]:
+    """Mean seconds with staging, LRU, foresight, and if every request hit."""
+    world = World(seed)
+    requests = world.requests(count)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Index() as index,
+        Demand(Path(folder, "demand.sqlite")) as demand,
+    ):
+        index.put(scene.entry() for scene in world.scenes)
+        ours = Staging(world, index, demand).mean_delivery(requests)
+    floor = fmean(scene.size / _CACHE_RATE for _, scene in requests)
+    return ours, Lru().mean_delivery(requests), Clairvoyant(requests).mean_delivery(requests), floor
+
+
+def figures() -> Iterator[Figure]:
+    runs = [simulate(seed) for seed in range(_SEEDS)]
+    ours, lru, bound, floor = map(fmean, zip(*runs, strict=True))
+    name = "mean delivery time in the first hour"
+    yield Figure(name, ours, lru, "LRU cache of equal size", "s", "a fifth of LRU's")
+    yield Figure(f"{name}, beside the bound", ours, bound, "cache that knows the future", "s")
+    yield Figure(f"{name}, beside the floor", ours, floor, "every request a hit", "s")
+    worst = max(run[0] / run[1] for run in runs)
+    yield Figure(f"{name}, worst of {_SEEDS} regions", worst, None, None, "of LRU's")
