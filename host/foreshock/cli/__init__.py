@@ -16,6 +16,7 @@ from foreshock.cli import (
     keys,
     nodes,
     overlay,
+    quakes,
     queue,
     replay,
     zones,
@@ -34,6 +35,7 @@ app.add_typer(gateway.app, name="gateway")
 app.add_typer(keys.app, name="keys")
 app.add_typer(nodes.app, name="nodes")
 app.add_typer(overlay.app, name="overlay")
+app.add_typer(quakes.app, name="quakes")
 app.add_typer(queue.app, name="queue")
 app.add_typer(zones.app, name="zones")
 
