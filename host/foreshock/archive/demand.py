@@ -84,7 +84,7 @@ class Demand:
                 "SELECT collection, id, weight, time FROM items WHERE time > ?",
                 (now - _FORGOTTEN_S,),
             )
-            return {(group, id): _decayed(weight, now - then) for group, id, weight, then in rows}
+            return {row[:2]: _decayed(row[2], now - row[3]) for row in rows}
 
     def surges(self, now: float, rules: SurgeRules) -> list[Hazard]:
         """One for each square degree that, with its neighbours, is far busier than usual."""
@@ -177,8 +177,8 @@ class DemandSurge(Block):
     def _look(self) -> None:
         now = self.context.clock.now()
         self.state.announced = {
-            id: hazard
-            for id, hazard in self.state.announced.items()
+            hazard.id: hazard
+            for hazard in self.state.announced.values()
             if now - hazard.time < self.params.window_s
         }
         for hazard in self._demand.surges(now, self.params):

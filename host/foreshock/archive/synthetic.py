@@ -15,7 +15,6 @@ import pyproj
 import rasterio
 import shapely
 from rasterio.features import geometry_mask
-from rasterio.transform import from_bounds
 from scipy import ndimage
 from shapely.geometry import mapping
 
@@ -111,7 +110,8 @@ def _paint(folder: Path, scenes: list[_Scene], lat: float, lon: float, seed: int
             if scene.sensor.radar_mode
             else land.optical(places[0], places[1], scene.days > 0, scene.cloud_percent, scene.days)
         )
-        transform = from_bounds(*outline.bounds, scene.pixels, scene.pixels)
+        across, down = (east - west) / scene.pixels, (south - north) / scene.pixels
+        transform = rasterio.Affine(across, 0, west, 0, down, north)
         bands[:, geometry_mask([outline], bands.shape[1:], transform)] = 0
         _write(folder / f"{scene.id}.tif", bands, utm, transform)
 
