@@ -1,0 +1,1 @@
+"""Pictures of scenes and events, made ahead of demand. The manual is docs/quicklooks.md."""
