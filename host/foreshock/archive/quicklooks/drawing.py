@@ -75,7 +75,7 @@ def _mosaic(plan: Composition) -> Picture:
     view = _view(plan, _whole(plan))
     imagery, shown, reasons = Image.new("RGBA", (view.width, view.height)), [], []
     # Small scenes lie on large ones, and among those of like size the better is on top.
-    for scene in sorted(reversed(plan.scenes), key=lambda scene: -scene.size_class):
+    for scene in sorted(plan.scenes[::-1], key=lambda scene: -scene.size_class):
         try:
             imagery.alpha_composite(scene.image(view))
             shown.append(scene)

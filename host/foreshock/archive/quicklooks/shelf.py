@@ -25,7 +25,9 @@ _SCHEMA = Schema(
             fingerprint TEXT NOT NULL
         );
         CREATE TABLE subjects (id TEXT PRIMARY KEY, subject TEXT NOT NULL, time REAL NOT NULL);
-        CREATE TABLE requests (product TEXT PRIMARY KEY, count INTEGER NOT NULL, last REAL NOT NULL);
+        CREATE TABLE requests (
+            product TEXT PRIMARY KEY, count INTEGER NOT NULL, last REAL NOT NULL
+        );
         """
     ],
 )
