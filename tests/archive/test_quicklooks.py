@@ -4,9 +4,11 @@ import pytest
 import shapely
 from PIL import Image, ImageSequence
 
+from foreshock.archive.quicklooks.blocks import MakeQuicklooks
+from foreshock.archive.staging.blocks import Stage
 from foreshock.archive.quicklooks.products import Product
 from foreshock.archive.ranking import rank
-from foreshock.flow import Engine, FlowSpec, check
+from foreshock.flow import Engine, FlowSpec, Registry, check
 from foreshock.quakes.model import Hazard, Trigger
 from tests.archive.imagery import BLUE, BROWN, EVENT, GREEN, NOW, open_archive, stage, write_catalogue
 from tests.support import foreshock
@@ -87,7 +89,7 @@ def test_a_trigger_leads_to_quicklooks(archive):
         "wires": ["rank -> stage", "rank -> looks.rankings", "stage -> looks.staged"],
     }
     made = []
-    graph = check(FlowSpec.model_validate(spec))
+    graph = check(FlowSpec.model_validate(spec), Registry({"stage": Stage, "quicklooks": MakeQuicklooks}))
     with Engine(graph, archive.clock, resources=list(vars(archive).values())) as engine:
         engine.tap("looks", lambda packet: made.append(packet.value))
         engine.inject("rank", Trigger(EVENT))

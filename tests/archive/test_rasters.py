@@ -19,7 +19,7 @@ def shown(view, content):
 
 def at(view, image, lon, lat):
     column, row = view.pixels(np.array([[lon, lat]]))[0].astype(int)
-    return tuple(image[row, column])
+    return tuple(image[row, column].tolist())
 
 
 @pytest.mark.parametrize(

@@ -62,10 +62,11 @@ class Terrain:
         detail = self._noise(north, east, 23)
         distance = np.hypot(east, north)
         inland = np.exp(-((distance / 60) ** 2))  # keeps the epicentre out of the sea
-        height = self._noise(east, north, 310) * (1 - 0.5 * inland) + 0.5 * inland + 0.12 * detail
+        height = self._noise(east, north, 310) * (1 - 0.5 * inland) + 0.9 * inland + 0.12 * detail
         slope = sum(np.gradient(np.maximum(height, _SEA_LEVEL)))
         light = 1 + 0.35 * np.tanh(slope / (2 * np.std(slope) + 1e-9))
-        scars = after & (detail > 1.2 + (distance / _SCARRED_KM) ** 2) & (height > _SEA_LEVEL)
+        looseness = light - 1 + 0.1 * self._noise(east, north, 7)
+        scars = after & (looseness > 0.3 + 0.2 * (distance / _SCARRED_KM) ** 2) & (height > 0)
         return height, light, scars
 
     def _noise(self, east: Floats, north: Floats, period_km: float) -> Floats:

@@ -74,8 +74,8 @@ def _scene(plan: Composition) -> Picture:
 def _mosaic(plan: Composition) -> Picture:
     view = _view(plan, _whole(plan))
     imagery, shown, reasons = Image.new("RGBA", (view.width, view.height)), [], []
-    # Small scenes lie on large ones, and among those of like size the better is on top.
-    for scene in sorted(plan.scenes[::-1], key=lambda scene: -scene.size_class):
+    # Optical scenes lie on radar, small ones on large, and then the better on the worse.
+    for scene in sorted(plan.scenes[::-1], key=lambda s: (not s.item.is_radar, -s.size_class)):
         try:
             imagery.alpha_composite(scene.image(view))
             shown.append(scene)
@@ -113,7 +113,7 @@ def _layers(plan: Composition) -> Picture:
 
 
 def _best_pair(scenes: Sequence[Scene], cause: Event | Hazard | None) -> tuple[Scene, Scene]:
-    """Radar goes with radar. Like sizes come first, then the better ranks."""
+    """Radar goes with radar. Like sizes come first, then optical scenes, then the better ranks."""
     choices = []
     for (rank, before), (other, after) in itertools.permutations(enumerate(scenes), 2):
         if (
@@ -128,7 +128,7 @@ def _best_pair(scenes: Sequence[Scene], cause: Event | Hazard | None) -> tuple[S
         smaller = min(before.footprint.area, after.footprint.area)
         if shared > _MIN_OVERLAP * smaller:
             unlike = abs(before.size_class - after.size_class) > 1
-            choices.append(((unlike, rank + other), before, after))
+            choices.append(((unlike, before.item.is_radar, rank + other), before, after))
     if not choices:
         raise NothingToDrawError("no scene from before overlaps one of its kind from after")
     return min(choices, key=lambda choice: choice[0])[1:]
@@ -201,5 +201,5 @@ def _when(time: float) -> str:
 
 def _encoded(image: Image.Image, form: str, **options: object) -> bytes:
     buffer = io.BytesIO()
-    image.save(buffer, form, **options)
+    image.save(buffer, form, compress_level=2, **options)
     return buffer.getvalue()

@@ -46,7 +46,7 @@ class Overlay:
     def outlines(self, shapes: Iterable[BaseGeometry], colour: str = _PAPER) -> None:
         for part in shapely.get_parts(list(shapes)):
             for ring in shapely.get_rings(part):
-                self._line(shapely.get_coordinates(shapely.segmentize(ring, 0.5)), colour, 0.08)
+                self._line(shapely.get_coordinates(shapely.segmentize(ring, 0.5)), colour, 0.11)
 
     def hazard(self, area: BaseGeometry) -> None:
         self.outlines([area], _RED)

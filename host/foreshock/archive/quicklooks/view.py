@@ -11,7 +11,7 @@ from shapely.geometry.base import BaseGeometry
 
 from foreshock.quakes.earth import Floats, lat_lon, unit_vectors
 
-_MARGIN = 1.06
+_MARGIN = np.array([1.06, 1.16])  # across, and down with room for a caption
 _MAX_ASPECT = 1.6
 _MIN_SPAN_M = 100.0
 
