@@ -5,12 +5,21 @@ import shapely
 from PIL import Image, ImageSequence
 
 from foreshock.archive.quicklooks.blocks import MakeQuicklooks
-from foreshock.archive.staging.blocks import Stage
 from foreshock.archive.quicklooks.products import Product
 from foreshock.archive.ranking import rank
+from foreshock.archive.staging.blocks import Stage
 from foreshock.flow import Engine, FlowSpec, Registry, check
 from foreshock.quakes.model import Hazard, Trigger
-from tests.archive.imagery import BLUE, BROWN, EVENT, GREEN, NOW, open_archive, stage, write_catalogue
+from tests.archive.imagery import (
+    BLUE,
+    BROWN,
+    EVENT,
+    GREEN,
+    NOW,
+    open_archive,
+    stage,
+    write_catalogue,
+)
 from tests.support import foreshock
 
 
@@ -85,11 +94,17 @@ def test_a_damaged_scene_spoils_no_other(archive, tmp_path, caplog):
 
 def test_a_trigger_leads_to_quicklooks(archive):
     spec = {
-        "blocks": {"rank": {"kind": "rank"}, "stage": {"kind": "stage"}, "looks": {"kind": "quicklooks"}},
+        "blocks": {
+            "rank": {"kind": "rank"},
+            "stage": {"kind": "stage"},
+            "looks": {"kind": "quicklooks"},
+        },
         "wires": ["rank -> stage", "rank -> looks.rankings", "stage -> looks.staged"],
     }
     made = []
-    graph = check(FlowSpec.model_validate(spec), Registry({"stage": Stage, "quicklooks": MakeQuicklooks}))
+    graph = check(
+        FlowSpec.model_validate(spec), Registry({"stage": Stage, "quicklooks": MakeQuicklooks})
+    )
     with Engine(graph, archive.clock, resources=list(vars(archive).values())) as engine:
         engine.tap("looks", lambda packet: made.append(packet.value))
         engine.inject("rank", Trigger(EVENT))

@@ -4,6 +4,7 @@ import sys
 import httpx
 import pytest
 from fastapi import FastAPI
+from foreshock.web.server import listen, serve
 from hypothesis import given
 from hypothesis import strategies as st
 from pystac_client import Client
@@ -11,7 +12,6 @@ from pystac_client import Client
 from foreshock.archive.ranking import rank
 from foreshock.archive.serving import router
 from foreshock.archive.serving.urls import name_in, segment
-from foreshock.web.server import listen, serve
 from tests.archive.imagery import BROWN, EVENT, NOW, ODD_ID, open_archive, stage
 
 AFTER = "/assets/optical/after/image"
@@ -26,7 +26,10 @@ def archive(tmp_path_factory):
         ranking = rank(opened.index, [EVENT], NOW, limit=1)
         stage(opened, ranking)
         opened.quicklooks.prepare(ranking).result()
-        with serve(app, listen(0)) as url, httpx.Client(base_url=f"{url}/archive", trust_env=False) as http:
+        with (
+            serve(app, listen(0)) as url,
+            httpx.Client(base_url=f"{url}/archive", trust_env=False) as http,
+        ):
             opened.url, opened.http = f"{url}/archive", http
             opened.original = (folder / "catalogue" / f"{sum(BROWN)}.tif").read_bytes()
             yield opened
@@ -110,7 +113,10 @@ def test_gdal_reads_in_ranges_that_count_as_one_request(archive):
         ("/stac/search?bbox=1,2,3", 400),
         ("/stac/search?bbox=0,5,1,4", 400),
         ("/stac/search?bbox=nan,0,1,1", 400),
-        ("/stac/search?bbox=0,0,1,1&intersects={%22type%22:%22Point%22,%22coordinates%22:[0,0]}", 400),
+        (
+            "/stac/search?bbox=0,0,1,1&intersects={%22type%22:%22Point%22,%22coordinates%22:[0,0]}",
+            400,
+        ),
         ("/stac/search?intersects=[", 400),
         ("/stac/search?datetime=yesterday", 400),
         ("/stac/search?limit=0", 400),

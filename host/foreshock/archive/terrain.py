@@ -21,7 +21,7 @@ _COLOURS = np.array(
     ]
 )
 _SCAR_COLOUR = (204, 168, 124)
-_SCARRED_KM = 30.0
+_SCARRED_KM = 60.0
 
 
 class Terrain:
@@ -66,7 +66,7 @@ class Terrain:
         slope = sum(np.gradient(np.maximum(height, _SEA_LEVEL)))
         light = 1 + 0.35 * np.tanh(slope / (2 * np.std(slope) + 1e-9))
         looseness = light - 1 + 0.1 * self._noise(east, north, 7)
-        scars = after & (looseness > 0.3 + 0.2 * (distance / _SCARRED_KM) ** 2) & (height > 0)
+        scars = after & (looseness > 0.27 + 0.2 * (distance / _SCARRED_KM) ** 2) & (height > 0)
         return height, light, scars
 
     def _noise(self, east: Floats, north: Floats, period_km: float) -> Floats:

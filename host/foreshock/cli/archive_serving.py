@@ -1,7 +1,9 @@
 """`foreshock archive serve` and `foreshock archive quicklook`."""
 
+import signal
 import tempfile
-from contextlib import ExitStack
+import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,9 +16,52 @@ if TYPE_CHECKING:
     from foreshock.archive.items import Key
     from foreshock.archive.quicklooks.shelf import Subject
 
+_Catalog = Annotated[str, typer.Argument(help="An index, or a STAC file, folder or URL.")]
+_State = Annotated[Path, typer.Option(metavar="DIR", help="The folder of the ledger and tiers.")]
+_Settings = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="TOML with a [staging] table; by default, fleet.toml."),
+]
+_LEDGER = "staging.sqlite"
+
+
+def serve(
+    catalog: _Catalog,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8080,
+    state: _State = Path("gateway"),
+    settings: _Settings = None,
+) -> None:
+    """Serve assets, quicklooks and a STAC API on loopback, until interrupted."""
+    from fastapi import FastAPI
+
+    from foreshock.archive.catalogue import read_catalogue
+    from foreshock.archive.demand import Demand
+    from foreshock.archive.quicklooks.studio import Quicklooks
+    from foreshock.archive.serving import router
+    from foreshock.archive.staging.settings import read_settings
+    from foreshock.archive.staging.stager import Stager
+    from foreshock.clock import WallClock
+    from foreshock.web import server
+
+    table, base = read_settings(settings)
+    with (
+        server.listen(port) as listener,
+        read_catalogue(catalog) as index,
+        Stager(state / _LEDGER, table, index, base) as stager,
+        Demand(state / "demand.sqlite") as demand,
+        Quicklooks(state / "quicklooks", index, stager) as quicklooks,
+    ):
+        # FastAPI's pages of documentation would load scripts from other hosts.
+        app = FastAPI(title="Foreshock archive", docs_url=None, redoc_url=None)
+        app.include_router(router(index, stager, demand, quicklooks, WallClock()))
+        with server.serve(app, listener) as url, suppress(KeyboardInterrupt):
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
+            typer.echo(f"Serving {len(index)} items at {url}/stac. Ctrl-C stops.")
+            threading.Event().wait()
+
 
 def quicklook(
-    catalog: Annotated[str, typer.Argument(help="A STAC file, a folder or an index.")],
+    catalog: _Catalog,
     out: Annotated[Path, typer.Option("--out", "-o", help="A .png, or for change a .gif.")],
     item: Annotated[list[str] | None, typer.Option(help="An item's id; may be repeated.")] = None,
     events: Annotated[
@@ -32,15 +77,14 @@ def quicklook(
     bbox: Annotated[str | None, typer.Option(help="The view: west,south,east,north.")] = None,
     size: Annotated[int, typer.Option(help="Pixels on the longer side.")] = 1024,
     scenes: Annotated[int, typer.Option(min=1, help="The most that a mosaic shows.")] = 12,
-    origin: Annotated[
-        list[str] | None, typer.Option(help="A further folder or URL that assets may be read from.")
-    ] = None,
+    state: _State = Path("gateway"),
+    settings: _Settings = None,
 ) -> None:
     """Draw a scene, a mosaic, a before/after animation or an earthquake's layers."""
     from foreshock.archive.catalogue import read_catalogue
     from foreshock.archive.quicklooks.products import Product, parse_bbox
     from foreshock.archive.quicklooks.studio import compose
-    from foreshock.archive.staging.settings import OriginSettings, StagingSettings
+    from foreshock.archive.staging.settings import read_settings
     from foreshock.archive.staging.stager import Stager
     from foreshock_codegen.files.writing import replacing
 
@@ -48,11 +92,12 @@ def quicklook(
     product = Product.of(kind or ("scene" if len(ids) == 1 else "mosaic"), layers, size)
     if out.suffix.lower() != product.suffix:
         raise InputError(f"a {product.kind} picture needs a name in {product.suffix}", file=out)
-    settings = StagingSettings(origins=tuple(OriginSettings(url=url) for url in origin or ()))
+    table, base = read_settings(settings)
+    ledger = state / _LEDGER
     with (
         read_catalogue(catalog) as index,
         tempfile.TemporaryDirectory(prefix="foreshock-quicklook-") as scratch,
-        Stager(Path(scratch, "staging.sqlite"), settings, index, Path.cwd()) as stager,
+        Stager(ledger if ledger.exists() else Path(scratch, _LEDGER), table, index, base) as stager,
         replacing(out) as draft,
     ):
         subject = _subject(index, ids, events, parse_bbox(bbox))

@@ -46,7 +46,11 @@ class Overlay:
     def outlines(self, shapes: Iterable[BaseGeometry], colour: str = _PAPER) -> None:
         for part in shapely.get_parts(list(shapes)):
             for ring in shapely.get_rings(part):
-                self._line(shapely.get_coordinates(shapely.segmentize(ring, 0.5)), colour, 0.11)
+                points = shapely.get_coordinates(shapely.segmentize(ring, 0.5))
+                on_cut = np.abs(points[:, 0]) == 180  # The cut at the antimeridian is no edge.
+                for run in np.split(points, np.flatnonzero(on_cut[1:] & on_cut[:-1]) + 1):
+                    if len(run) > 1:
+                        self._line(run, colour, 0.11)
 
     def hazard(self, area: BaseGeometry) -> None:
         self.outlines([area], _RED)

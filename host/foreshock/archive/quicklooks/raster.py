@@ -8,6 +8,7 @@ import math
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import IO, Any
 
 import numpy as np
@@ -53,8 +54,10 @@ def colours(bands: Bands, ready: bool) -> NDArray[np.uint8]:
     if valid.any() and not ready:
         low, high = np.percentile(bands[:, valid], _STRETCH_PERCENTILES)
         bands = (bands - low) * (255 / (high - low)) if high > low else np.full_like(bands, 128)
-    rgb = np.broadcast_to(np.where(valid, bands, 0), (3, *valid.shape))
-    return np.dstack([*np.clip(rgb, 0, 255).round(), 255 * valid]).astype(np.uint8)
+    image = np.zeros((4, *valid.shape), np.uint8)
+    image[:3] = np.where(valid, bands + 0.5, 0).clip(0, 255)
+    image[3, valid] = 255
+    return np.moveaxis(image, 0, -1)
 
 
 @contextmanager
@@ -89,7 +92,7 @@ def _warped(raster: Any, view: View) -> tuple[Bands, bool]:
                 transform, (across, 0, window.col_off, 0, down, window.row_off)
             ),
             src_nodata=np.nan,
-            dst_crs=view.projection.crs.to_wkt(),
+            dst_crs=view.projection.srs,
             dst_transform=rasterio.Affine(view.pixel_m, 0, view.left, 0, -view.pixel_m, view.top),
             dst_nodata=np.nan,
             resampling=Resampling.bilinear,
@@ -121,8 +124,7 @@ def _shown_bands(raster: Any) -> list[int]:
 def _window(raster: Any, crs: Any, transform: Any, view: View) -> tuple[Any, float]:
     """The part that the view shows, if any, and how many of its pixels span one of the view's."""
     count = 17
-    project = pyproj.Transformer.from_crs(view.projection.crs, crs.to_wkt(), always_xy=True)
-    x, y = project.transform(*view.samples(count))
+    x, y = _from_degrees(crs.to_wkt()).transform(*view.samples(count))
     finite = np.isfinite(x + y)
     if not finite.any():
         return None, 1.0
@@ -141,6 +143,11 @@ def _window(raster: Any, crs: Any, transform: Any, view: View) -> tuple[Any, flo
     step = np.nanmedian(np.hypot(np.diff(columns), np.diff(rows))) * (count - 1) / view.width
     bound = max(window.width, window.height) / (2 * max(view.width, view.height))  # on memory
     return window, float(np.nanmax([1.0, step, bound]))
+
+
+@lru_cache(maxsize=64)
+def _from_degrees(wkt: str) -> pyproj.Transformer:
+    return pyproj.Transformer.from_crs("EPSG:4326", wkt, always_xy=True)
 
 
 def _read(

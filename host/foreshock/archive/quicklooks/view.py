@@ -45,10 +45,11 @@ class View:
         return np.column_stack([x - self.left, self.top - y]) / self.pixel_m
 
     def samples(self, count: int) -> tuple[Floats, Floats]:
-        """Projected x and y of a grid of `count` by `count` points from edge to edge."""
+        """Longitudes and latitudes of a grid of `count` by `count` points from edge to edge."""
         steps = np.linspace(0, self.pixel_m, count)
         x, y = np.meshgrid(self.left + steps * self.width, self.top - steps * self.height)
-        return x, y
+        lon, lat = self.projection(x, y, inverse=True)
+        return lon, lat
 
 
 def _outline_points(shape: BaseGeometry) -> Floats:
