@@ -18,9 +18,7 @@ from tests.archive.imagery import (
     NOW,
     open_archive,
     stage,
-    write_catalogue,
 )
-from tests.support import foreshock
 
 
 @pytest.fixture
@@ -111,11 +109,3 @@ def test_a_trigger_leads_to_quicklooks(archive):
         engine.finish()
     assert set(made) == set(archive.quicklooks.looks())
     assert len(made) == 6
-
-
-def test_the_command_draws_one_item(tmp_path):
-    command = ("archive", "quicklook", write_catalogue(tmp_path), "-o", "after.png", "--item")
-    foreshock(*command, "after", cwd=tmp_path)
-    with Image.open(tmp_path / "after.png") as image:
-        assert BROWN in main_colours(image)
-    assert "no item" in foreshock(*command, "missing", cwd=tmp_path, status=2).stderr

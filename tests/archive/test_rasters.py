@@ -42,7 +42,7 @@ def test_each_corner_lands_where_proj_says(crs, lon, lat, pixel):
     transform = rasterio.Affine(pixel, 0, x - 50 * pixel, 0, -pixel, y + 50 * pixel)
     content = geotiff(quarters.repeat(50, 1).repeat(50, 2), crs, transform, nodata=0)
     steps = np.array([[-25, 25], [25, 25], [-25, -25], [25, -25]]) * pixel
-    places = np.column_stack(project.transform(*((x, y) + steps).T, direction="INVERSE"))
+    places = np.column_stack(project.transform(*np.add((x, y), steps).T, direction="INVERSE"))
     view = View.round([shapely.MultiPoint(places)], 200)
     image = shown(view, content)
     expected = [(200, 1, 1, 255), (1, 200, 1, 255), (1, 1, 200, 255), (0, 0, 0, 0)]

@@ -75,7 +75,7 @@ def _mosaic(plan: Composition) -> Picture:
     view = _view(plan, _whole(plan))
     imagery, shown, reasons = Image.new("RGBA", (view.width, view.height)), [], []
     # Optical scenes lie on radar, small ones on large, and then the better on the worse.
-    for scene in sorted(plan.scenes[::-1], key=lambda s: (not s.item.is_radar, -s.size_class)):
+    for scene in sorted(plan.scenes, key=lambda each: (each.item.is_radar, each.size_class))[::-1]:
         try:
             imagery.alpha_composite(scene.image(view))
             shown.append(scene)
