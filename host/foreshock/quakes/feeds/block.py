@@ -61,6 +61,7 @@ class Feed(Block):
         self._listener: Listener | None = None
         self._connected_at: float | None = None
         self._reconnecting = BackOff()
+        self._conditions: dict[str, str] = {}
         self._last_skipped: dict[str, set[str]] = {}
 
     def close(self) -> None:
@@ -93,7 +94,6 @@ class Feed(Block):
         if self.state.addresses != fresh.addresses:
             for each in fields(fresh):
                 setattr(self.state, each.name, getattr(fresh, each.name))
-        self.state.conditions = {}  # The settings may now let more of the same page through.
 
     def _accept(self, batch: Batch, channel: str) -> list[Event]:
         """A bad record is reported once, not at each poll that lists it."""
@@ -109,7 +109,7 @@ class Feed(Block):
 
     def _start_page(self) -> Coroutine[Any, Any, _Page] | None:
         url = self.params.url
-        return self._fetch_page(url, dict(self.state.conditions)) if url else None
+        return self._fetch_page(url, dict(self._conditions)) if url else None
 
     async def _fetch_page(self, url: str, conditions: dict[str, str]) -> _Page:
         answer, params = await self._client.get(url, conditions), self.params
@@ -129,7 +129,7 @@ class Feed(Block):
             self._is_page_failing = False
             self._sweep_now()
         if page:
-            batch, self.state.conditions = page
+            batch, self._conditions = page
             gone = self.state.note_page(self._accept(batch, "page"), self.params.min_mag)
             if self.params.fdsn:
                 self._inquire(gone)
@@ -141,7 +141,7 @@ class Feed(Block):
         self._listing.hasten()
 
     def _start_listing(self) -> Coroutine[Any, Any, _Listing] | None:
-        """A sweep covers all that is watched. Between sweeps, the last hour if nothing else does."""
+        """A sweep covers all that is watched. Other listings stand in for a live channel."""
         params, now, swept = self.params, self.context.clock.now(), self.state.swept
         is_sweep = now >= self._sweep_due or swept is None or swept > now
         is_covered = self._connected_at is not None or (params.url and not self._is_page_failing)

@@ -16,7 +16,6 @@ _SAME_ROW_KM = 150.0
 @dataclass
 class Ledger:
     addresses: str = ""  # What the rest was learned from.
-    conditions: dict[str, str] = field(default_factory=dict)  # For the next request of `url`.
     swept: float | None = None  # The FDSN service has been read up to this time.
     reported: dict[str, Event] = field(default_factory=dict)
     on_page: list[str] = field(default_factory=list)
