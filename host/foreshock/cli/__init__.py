@@ -18,6 +18,7 @@ from foreshock.cli import (
     overlay,
     quakes,
     queue,
+    record,
     replay,
     zones,
 )
@@ -26,6 +27,7 @@ from foreshock_codegen.errors import ForeshockError, InputError
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (replay.demo, replay.replay, fleet.init, fleet.check, fleet.build, replay.run):
     app.command()(command)
+app.command()(record.record)
 app.command()(nodes.drill)
 app.command()(brokers.brokers)
 app.command()(doctor.doctor)
