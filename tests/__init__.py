@@ -1,0 +1,1 @@
+"""A regular package, or the `tests` that Ciw installs would hide it."""
