@@ -258,6 +258,7 @@ void fs_tally_expire(fs_tally *tally, const fs_wire_settings *settings, uint32_t
             now_ms - verdict->decided_ms >= settings->alert_lifetime_s * 1000U) {
             verdict->intensity = 0;
             verdict->owed = 0;
+            verdict->unreported = 0;
         }
     }
 }

@@ -25,6 +25,7 @@ typedef struct {
     uint8_t sides : 2; /* a bit for each of the zone's keys that votes came by */
     uint8_t owed : 2;  /* and for each whose tree has yet to hear of this verdict */
     bool is_urgent : 1;
+    uint8_t unreported : 2; /* and for each side that the gateway has yet to hear of */
 } fs_verdict;
 
 /* Starts zeroed. */

@@ -237,7 +237,9 @@ static void rise(const fs_turn *turn, fs_cast *cast) {
         reach_root(turn, cast);
     } else if (send_cast(turn, cast, next)) {
         cast->hop_mark = next->word[3];
-        cast->tries += cast->tries < MOST_TRIES;
+        if (cast->tries < MOST_TRIES) {
+            cast->tries++;
+        }
         cast->state = cast->sure ? FS_CAST_RISING : FS_CAST_UNUSED;
         (void)fs_turn_due(turn, cast->retry_ms);
     }

@@ -98,7 +98,9 @@ static void push_down(const fs_turn *turn, const fs_tree *tree, const fs_wire_su
     turn->message->as.subscribe = *request;
     turn->message->as.subscribe.depth = (uint8_t)(tree->depth + 1);
     if (fs_turn_send(turn, &child->node, FS_WIRE_SUBSCRIBE)) {
-        child->weight += request->weight <= UINT16_MAX - child->weight ? request->weight : 0;
+        if (request->weight <= UINT16_MAX - child->weight) {
+            child->weight += request->weight;
+        }
         doubt(turn, chosen); /* or a dead child would swallow every joiner */
     }
 }

@@ -139,7 +139,9 @@ void fs_parent_on_disown(const fs_turn *turn, const fs_id *sender) {
 void fs_parent_doubt_leader(fs_tree *tree, uint32_t by_ms) {
     if (tree != NULL && tree->follows && fs_due(tree->due_ms, by_ms)) {
         tree->due_ms = by_ms;
-        tree->tries += tree->tries == 0;
+        if (tree->tries == 0) {
+            tree->tries = 1;
+        }
     }
 }
 
@@ -176,7 +178,9 @@ static void seek(const fs_turn *turn, fs_tree *tree) {
         return;
     }
     tree->due_ms = turn->now_ms + fs_jittered(&turn->overlay->random, SEEK_MS << tree->tries / 4);
-    tree->tries += tree->tries < MOST_SEEKS;
+    if (tree->tries < MOST_SEEKS) {
+        tree->tries++;
+    }
 }
 
 static void ask_after_parent(const fs_turn *turn, fs_tree *tree) {

@@ -81,7 +81,7 @@ void fs_alerting_pick(fs_node *node, uint32_t at_ms) {
     fs_alerting *alerting = &node->alerting;
     fs_ballot_open(&alerting->ballot, at_ms);
     const bool is_reported = node->clock.is_set && alerting->zones.ids[0] != FS_NO_ZONE;
-    alerting->unreported = is_reported ? (uint8_t)((1U << alerting->zones.inside) - 1) : 0;
+    alerting->unreported = (uint8_t)(is_reported ? (1U << alerting->zones.inside) - 1 : 0);
 }
 
 /* In a large zone most votes could change nothing, and would only crowd the owner's line. */
@@ -97,7 +97,7 @@ static bool vote(fs_node *node, unsigned index, unsigned side, uint32_t now_ms) 
     fs_alerting *alerting = &node->alerting;
     const fs_ballot *ballot = &alerting->ballot;
     const uint16_t zone = alerting->zones.ids[index];
-    const bool pass_on = side == 0 && (alerting->unreported >> index & 1U) != 0;
+    const bool pass_on = side == 0 && (alerting->unreported & 1U << index) != 0;
     if (!pass_on && is_known_to_owner(node, zone, side)) {
         return true;
     }
@@ -135,7 +135,7 @@ static void send_votes(fs_node *node, uint32_t now_ms) {
         alerting->owed_votes = (uint16_t)((1U << keys) - 1);
     }
     for (unsigned i = 0; alerting->owed_votes != 0; i++) {
-        if ((alerting->owed_votes >> i & 1U) != 0 && i < keys &&
+        if ((alerting->owed_votes & 1U << i) != 0 && i < keys &&
             !vote(node, i / FS_ZONE_SIDES, i % FS_ZONE_SIDES, now_ms)) {
             return;
         }
@@ -143,23 +143,22 @@ static void send_votes(fs_node *node, uint32_t now_ms) {
     }
 }
 
-static bool announce(fs_node *node, fs_wire_alert alert, uint32_t now_ms) {
-    fs_message message;
-    message.kind = FS_WIRE_ALERT;
-    message.sender = node->settings.id;
-    message.as.alert = alert;
-    message.as.alert.time_ms = utc_or_zero(node, now_ms);
-    const fs_id topic = fs_zone_key(alert.zone, alert.side);
-    const uint32_t life_ms = alert.lifetime_s * (uint32_t)MS_PER_S;
+static void wrap(fs_node *node, const fs_wire_alert *alert, fs_message *message, uint32_t now_ms) {
+    message->kind = FS_WIRE_ALERT;
+    message->sender = node->settings.id;
+    message->as.alert = *alert;
+    message->as.alert.time_ms = utc_or_zero(node, now_ms);
+}
+
+static bool announce(fs_node *node, const fs_message *message, uint32_t now_ms) {
+    const fs_wire_alert *alert = &message->as.alert;
+    const fs_id topic = fs_zone_key(alert->zone, alert->side);
+    const uint32_t life_ms = alert->lifetime_s * (uint32_t)MS_PER_S;
     const uint16_t offered_ms = life_ms < FS_MULTICAST_THROUGH_REPAIR_MS
                                     ? (uint16_t)life_ms
                                     : FS_MULTICAST_THROUGH_REPAIR_MS;
-    if (fs_multicast_publish(&node->multicast, &node->overlay, &topic, &message, offered_ms,
-                             now_ms) != FS_OK) {
-        return false;
-    }
-    fs_sensing_report(node, &message, FS_MQTT_BEST_EFFORT);
-    return true;
+    return fs_multicast_publish(&node->multicast, &node->overlay, &topic, message, offered_ms,
+                                now_ms) == FS_OK;
 }
 
 static void send_alerts(fs_node *node, uint32_t now_ms) {
@@ -167,7 +166,8 @@ static void send_alerts(fs_node *node, uint32_t now_ms) {
     for (unsigned i = 0; i < FS_TALLY_ZONES * FS_ZONE_SIDES; i++) {
         fs_verdict *verdict = &node->alerting.tally.verdicts[i / FS_ZONE_SIDES];
         const uint8_t side = i % FS_ZONE_SIDES;
-        if ((verdict->owed >> side & 1) == 0) {
+        const unsigned bit = 1U << side;
+        if (((verdict->owed | verdict->unreported) & bit) == 0) {
             continue;
         }
         const fs_wire_alert alert = {
@@ -178,11 +178,17 @@ static void send_alerts(fs_node *node, uint32_t now_ms) {
             .lifetime_s = node->settings.alert_lifetime_s,
         };
         const bool waits = !verdict->is_urgent && now_ms - verdict->decided_ms < FS_UPDATE_GAP_MS;
-        if (!waits && announce(node, alert, now_ms)) {
-            verdict->owed &= (uint8_t)~(1U << side);
-        } else {
-            node->alerting.may_owe_alerts = true;
+        fs_message message;
+        wrap(node, &alert, &message, now_ms);
+        if ((verdict->owed & bit) != 0 && !waits && announce(node, &message, now_ms)) {
+            verdict->owed &= ~bit & 3U;
+            verdict->unreported |= bit & 3U;
         }
+        if ((verdict->unreported & bit) != 0 &&
+            fs_uplink_to_gateway(&node->uplink, &message, FS_MQTT_BEST_EFFORT) == FS_OK) {
+            verdict->unreported &= ~bit & 3U;
+        }
+        node->alerting.may_owe_alerts |= (verdict->owed | verdict->unreported) != 0;
     }
 }
 
@@ -198,7 +204,12 @@ fs_status fs_alerting_drill(fs_node *node, uint16_t zone, uint8_t intensity, uin
                                      .intensity = intensity,
                                      .lifetime_s = lifetime_s,
                                      .drill = 1};
-        is_sent |= announce(node, alert, now_ms);
+        fs_message message;
+        wrap(node, &alert, &message, now_ms);
+        if (announce(node, &message, now_ms)) {
+            fs_sensing_report(node, &message, FS_MQTT_BEST_EFFORT);
+            is_sent = true;
+        }
     }
     return is_sent ? FS_OK : FS_FULL;
 }
