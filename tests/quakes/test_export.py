@@ -48,3 +48,10 @@ def test_a_day_of_real_swarms_loses_no_event(shared_data):
     file = shared_data / "quakes/feeds/usgs_all_day_2021.geojson"
     expected = {feature["id"] for feature in json.loads(file.read_bytes())["features"]}
     assert {event.id for event in read_events([file, file])} == expected
+
+
+def test_two_agencies_real_reports_of_one_earthquake_merge(shared_data):
+    feeds = shared_data / "quakes/feeds"
+    events = read_events([feeds / "geofon.quakeml.xml", feeds / "usgs_all_day_2021.geojson"])
+    [event] = [each for each in events if "us7000dzhk" in each.aliases]
+    assert (event.id, event.source, event.mag) == ("gfz2021inzw", "usgs", 4.9)
