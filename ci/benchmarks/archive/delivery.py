@@ -13,6 +13,7 @@ from foreshock.archive.demand import Demand
 from foreshock.archive.index import Index
 from foreshock.archive.ranking import rank
 from foreshock.archive.staging.policy import Candidate, Move, plan
+from foreshock.archive.staging.variety import priorities
 
 _SEEDS = 5
 _REQUESTS = 600
@@ -131,7 +132,7 @@ class Staging(Lru):
         if self._rank_at <= now < HOUR_S:
             time = EVENT.time + now
             ranking = rank(self._index, [EVENT], time, self._demand.weights(time))
-            self._scores = {each.id: each.score for each in ranking.items}
+            self._scores = {key[1]: score for key, score in priorities(ranking.items)}
             self._rank_at, self._moves = now + _REFRESH_S, None
         while self._copying is None:
             self._moves = self._moves or plan(self._candidates(), [_CAPACITY])

@@ -22,7 +22,7 @@ _SHARES = {"fine": 0.5, "optical": 0.3, "radar": 0.2}
 _SENSORS = {"fine": (17, 0.5, 1e9), "optical": (110, 10, 0.8e9), "radar": (250, 10, 1e9)}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scene:
     key: Key  # its collection is its sensor
     east: float  # km from the epicentre to its middle

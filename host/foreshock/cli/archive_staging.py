@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _State = Annotated[Path, typer.Option(metavar="DIR", help="The folder of the ledger and tiers.")]
 _Settings = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="TOML with a [staging] table; by default, fleet.toml."),
+    typer.Option(metavar="FILE", help="TOML with [gateway.staging]; by default, fleet.toml."),
 ]
 _Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 _LEDGER = "staging.sqlite"
@@ -34,13 +34,14 @@ def stage(
     from foreshock.archive.ranking import rank
     from foreshock.archive.staging.settings import read_settings
     from foreshock.archive.staging.stager import Stager
+    from foreshock.archive.staging.variety import priorities
     from foreshock.quakes.events.files import read_events
 
     table, base = read_settings(settings)
     causes = read_events(events)
     with read_catalogue(catalog) as index, Stager(state / _LEDGER, table, index, base) as stager:
         ranking = rank(index, causes, max((each.time for each in causes), default=0.0))
-        stager.want((each.key, each.score) for each in ranking.items)
+        stager.want(priorities(ranking.items))
         while not stager.wait_idle(5):
             typer.echo(f"{stager.progress().waiting} assets to go", err=True)
         _report(stager, as_json)

@@ -4,6 +4,7 @@ from collections import deque
 
 from foreshock.archive.blocks import Ranking
 from foreshock.archive.staging.stager import Staged, Stager
+from foreshock.archive.staging.variety import priorities
 from foreshock.flow import Block, Output, Packet, receives
 
 
@@ -19,7 +20,7 @@ class Stage(Block):
 
     @receives(Ranking)
     def rankings(self, packet: Packet[Ranking]) -> None:
-        self._stager.want((each.key, each.score) for each in packet.value.items)
+        self._stager.want(priorities(packet.value.items))
 
     def poll(self) -> None:
         self._emit(min(len(self._changes), self.context.room))

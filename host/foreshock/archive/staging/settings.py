@@ -1,4 +1,4 @@
-"""The `[staging]` table."""
+"""The `[gateway.staging]` table."""
 
 from pathlib import Path
 from typing import Annotated, Self
@@ -72,7 +72,8 @@ class StagingSettings(Settings):
 
 
 def read_settings(file: Path | None) -> tuple[StagingSettings, Path]:
-    """A file's table, and the folder that its origins start from. None means ./fleet.toml if any."""
+    """A file's table, and the folder that its origins start from. By default, fleet.toml's."""
     path = file or Path("fleet.toml")
-    table = read_toml(path).get("staging", {}) if file or path.exists() else {}
-    return validate(table, StagingSettings, file=path, place="staging"), path.parent
+    gateway = read_toml(path).get("gateway", {}) if file or path.exists() else {}
+    table = gateway.get("staging", {}) if isinstance(gateway, dict) else gateway
+    return validate(table, StagingSettings, file=path, place="gateway.staging"), path.parent
