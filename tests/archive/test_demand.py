@@ -1,7 +1,9 @@
 import pytest
 import shapely
 
-from foreshock.archive.demand import Demand, SurgeRules
+from foreshock.archive.demand import Demand, DemandSurge, SurgeRules
+from foreshock.clock import VirtualClock
+from foreshock.flow import Engine, FlowSpec, Registry, check
 
 NOW = 1.7e9
 KEY = ("scenes", "a")
@@ -42,3 +44,15 @@ def test_a_surge_is_seen_across_the_antimeridian(demand):
     demand.prune(NOW + 120)
     assert demand.weights(NOW) == {}
     assert demand.surges(NOW, SurgeRules(min_requests=1)) == []
+
+
+def test_the_block_announces_a_surge_once_a_window(demand):
+    spec = FlowSpec.model_validate({"blocks": {"surge": {"kind": "surge", "min_requests": 3}}})
+    clock, times = VirtualClock(NOW), []
+    with Engine(check(spec, Registry({"surge": DemandSurge})), clock, resources=[demand]) as engine:
+        engine.tap("surge", lambda packet: times.append(packet.value.time - NOW))
+        for _ in range(8):
+            demand.record(KEY, clock.now(), TOWN)
+            clock.advance(60)
+            engine.step()
+    assert times == [180]

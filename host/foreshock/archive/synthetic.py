@@ -100,7 +100,8 @@ def _paint(folder: Path, scenes: list[_Scene], lat: float, lon: float, seed: int
     for scene in scenes:
         utm = f"EPSG:{(32601 if scene.lat >= 0 else 32701) + int((scene.lon + 180) % 360 // 6)}"
         project = pyproj.Proj(utm)
-        outline = shapely.transform(scene.footprint, project, interleaved=False)
+        corners = np.column_stack(project(*shapely.get_coordinates(scene.footprint).T))
+        outline = shapely.MultiPoint(corners).convex_hull
         west, south, east, north = outline.bounds
         xs, ys = np.meshgrid(np.linspace(west, east, 5), np.linspace(north, south, 5))
         coarse = local(*project(xs, ys, inverse=True))

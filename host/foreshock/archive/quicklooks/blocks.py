@@ -7,7 +7,7 @@ from pydantic import Field
 from foreshock.archive.quicklooks.shelf import Look
 from foreshock.archive.quicklooks.studio import Quicklooks
 from foreshock.archive.ranking import Ranking
-from foreshock.archive.staging.blocks import Staged
+from foreshock.archive.staging.stager import Staged
 from foreshock.flow import Block, Output, Packet, receives
 from foreshock_codegen.files import Settings
 

@@ -118,4 +118,4 @@ def _circle(event: Event, radius_km: float) -> Floats:
     azimuths = np.radians(np.linspace(135, 495, 361))
     east, north = radius_km * np.sin(azimuths), radius_km * np.cos(azimuths)
     x, y, z = displaced(unit_vectors(event.lat, event.lon), east, north).T
-    return np.degrees(np.column_stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))]))
+    return np.column_stack([np.degrees(np.arctan2(y, x)), np.degrees(np.arcsin(z.clip(-1, 1)))])

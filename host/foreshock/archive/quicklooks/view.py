@@ -42,7 +42,7 @@ class View:
     def pixels(self, lon_lat: Floats) -> Floats:
         """Columns and rows of [n, 2] positions."""
         x, y = self.projection(*lon_lat.T)
-        return np.column_stack([x - self.left, self.top - y]) / self.pixel_m
+        return np.asarray(np.column_stack([x - self.left, self.top - y]) / self.pixel_m)
 
     def samples(self, count: int) -> tuple[Floats, Floats]:
         """Longitudes and latitudes of a grid of `count` by `count` points from edge to edge."""
