@@ -11,8 +11,14 @@ from foreshock_codegen.errors import InputError
 from tests.quakes.feeds.agency import collection, feature
 
 JSON = st.recursive(
-    st.none() | st.booleans() | st.floats() | st.integers() | st.text(st.characters()),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=2),
+    st.none()
+    | st.booleans()
+    | st.floats()
+    | st.integers()
+    | st.sampled_from(["", "x", "\ud800", "1e999", "9999-01-01"]),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.just("properties"), inner, max_size=2)
+    ),
     max_leaves=4,
 )
 
