@@ -12,7 +12,6 @@ from foreshock.archive.staging.ledger import Ledger
 from foreshock.archive.staging.policy import Candidate, plan
 from foreshock.archive.staging.tiers import Tier
 from foreshock.archive.staging.transfer import Throttle
-from foreshock.archive.synthetic import write_demo_catalogue
 from foreshock_codegen.errors import ForeshockError
 from tests.staging.shelf import SIZE, Shelf, content, read, settle, tier
 from tests.support import foreshock
@@ -174,7 +173,9 @@ def test_plans_never_overfill_and_come_to_rest(assets, capacities):
 
 
 def test_the_commands(tmp_path):
-    write_demo_catalogue(tmp_path / "items.json", 37.0, 37.0, 1.7e9)
+    (tmp_path / "a.tif").write_bytes(content("a"))
+    item = {"type": "Feature", "id": "a", "bbox": [37, 37, 38, 38]}
+    (tmp_path / "items.json").write_text(json.dumps(item | {"assets": {"data": {"href": "a.tif"}}}))
     quake = {
         "type": "Feature",
         "id": "us1",
@@ -188,5 +189,5 @@ def test_the_commands(tmp_path):
     report = json.loads(staged.stdout)
     assert not report["failures"]
     on_disk = sum(path.stat().st_size for path in tmp_path.glob("state/tiers/fast/*"))
-    assert report["tiers"][0]["used"] == on_disk > SIZE
+    assert report["tiers"][0]["used"] == on_disk == SIZE
     assert json.loads(foreshock("archive", "status", *state).stdout) == report
