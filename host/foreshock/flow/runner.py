@@ -4,7 +4,7 @@ import logging
 import math
 import signal
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -21,6 +21,7 @@ from foreshock.flow.graph import Graph, check
 from foreshock.flow.prometheus import Exporter, serve
 from foreshock.flow.registry import Registry
 from foreshock.flow.snapshot import Snapshot
+from foreshock.flow.spec import FlowSpec
 from foreshock.flow.store.outbox import Losses
 from foreshock.flow.store.store import Store
 from foreshock_codegen.errors import ForeshockError, InputError
@@ -41,8 +42,11 @@ class Runner:
         resources: Iterable[object] = (),
         metrics: str | None = None,
         forget_edits: bool = False,
+        read: Callable[[Path], FlowSpec] = read_flow,
     ) -> None:
+        """`read` is for a file that holds more than a flow."""
         self._file = file
+        self._read = read
         self._clock = clock or WallClock()
         self._registry = registry or Registry()
         self._resources = tuple(resources)
@@ -58,7 +62,7 @@ class Runner:
     def __enter__(self) -> Self:
         file, clock = self._file, self._clock
         self._watch = FileWatch(file)  # Before the reading, so that no save falls in between.
-        filed = read_flow(file)
+        filed = self._read(file)
         check(filed, self._registry, file=file)
         with ExitStack() as opened:
             self._control = opened.enter_context(ControlServer(file))
@@ -116,7 +120,7 @@ class Runner:
         self.editor.revert_due()
         busy = self.engine.step()
         self._apply_blocks_edits()
-        self._control.serve(self._answer)
+        self._control.serve(self.answer)
         if self.store:
             self.store.after_step(self.engine, busy)
         if (now := time.monotonic()) >= self._next_look:
@@ -155,11 +159,12 @@ class Runner:
     def _follow_file(self) -> None:
         try:
             if self._watch.saved():
-                self.editor.reload(read_flow(self._file))
+                self.editor.reload(self._read(self._file))
         except ForeshockError as error:
             log.warning("the saved file is ignored, and the flow runs on as it was: %s", error)
 
-    def _answer(self, request: Message) -> Message:
+    def answer(self, request: Message) -> Message:
+        """To a request on the control socket, between two steps."""
         match request:
             case {"do": "edit", "commands": str(commands)}:
                 if self.store:  # Frees what outboxes hold back, so that a sink may change kind.
