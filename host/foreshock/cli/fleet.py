@@ -42,32 +42,36 @@ def init(
 
 def check(file: FleetArgument = FLEET_FILE) -> None:
     """Check the fleet file, and show what follows from it."""
+    from foreshock import flow
     from foreshock.archive.catalogue import read_catalogue
     from foreshock.cli.terminal import print_rows, stdout
     from foreshock.fleet.build import compile_zones
     from foreshock.fleet.fleet import load_fleet
-    from foreshock.gateway.assembly import check_flow
-    from foreshock.replay.catalogue import named_catalogue
+    from foreshock.gateway.assembly import check_flow, registry
+    from foreshock.gateway.catalogue import named_catalogue
+    from foreshock.gateway.live_flow import live_flow
     from foreshock.replay.wording import count
 
     fleet = load_fleet(fleet_file(file))
     check_flow(fleet)
+    flow.check(live_flow(fleet), registry(), file=fleet.file, place="gateway.flow")
     router = compile_zones(fleet)
     if catalog := named_catalogue(fleet):
-        read_catalogue(catalog)
+        read_catalogue(catalog).close()
     rows = (
         (name, node.board, ", ".join(fleet.zones_of(name)), ", ".join(fleet.leaders_of(name)))
         for name, node in fleet.spec.nodes.items()
     )
     if fleet.spec.gauges:
         print_rows(_gauge_rows(fleet), ("Node", "Board", "Reads", "Onset", "Clear", "Leaders"))
-    else:
+    elif fleet.spec.nodes:
         print_rows(rows, ("Node", "Board", "Zones", "Leaders"))
     stdout.print(
         f"\n{fleet.file} is sound: {count(len(fleet.spec.nodes), 'node')}, "
         f"{count(len(router.labels), 'zone')}, {count(len(fleet.flow.blocks), 'block')}."
     )
-    _warn_of_gaps(fleet)
+    if fleet.spec.nodes:
+        _warn_of_gaps(fleet)
 
 
 def _warn_of_gaps(fleet: "Fleet") -> None:
@@ -102,6 +106,7 @@ def build(
     from foreshock.fleet.fleet import load_fleet
 
     fleet = load_fleet(fleet_file(file))
+    fleet.require_nodes()
     out = out or fleet.folder / OUT_FOLDER / "build"
     with Display() as display:
         display.stage(generating(fleet))

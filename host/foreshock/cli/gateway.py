@@ -1,22 +1,140 @@
-"""`foreshock gateway`: what the gateway has stored."""
+"""`foreshock gateway`: run the gateway, and look after it."""
 
+import logging
 import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from foreshock.cli.options import OUT_FOLDER, READINGS_FILE
+from foreshock.cli.options import FLEET_FILE, OUT_FOLDER, READINGS_FILE, FleetArgument, fleet_file
 from foreshock_codegen.errors import InputError
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Use the stored readings.")
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Run and keep the gateway.")
+
+FleetOption = Annotated[Path, typer.Option("--fleet", help="The fleet file.")]
+
+
+@app.command()
+def run(
+    file: FleetArgument = FLEET_FILE,
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65_535, help="For HTTP; 0 is any. [default: the fleet's, or 8080]"),
+    ] = None,
+    metrics: Annotated[
+        str | None, typer.Option(metavar="[HOST:]PORT", help="Serve Prometheus metrics.")
+    ] = None,
+    forget_edits: Annotated[
+        bool, typer.Option("--forget-edits", help="Run the file as it is, without stored edits.")
+    ] = False,
+) -> None:
+    """Run the gateway for real nodes and feeds, until Ctrl-C."""
+    from foreshock.cli.terminal import print_rows, stdout
+    from foreshock.fleet.fleet import load_fleet
+    from foreshock.gateway.control import require_stopped
+    from foreshock.gateway.notices import Notice
+    from foreshock.gateway.service import open_service
+    from foreshock.web.application import application
+    from foreshock.web.server import listen, serve
+    from foreshock_codegen.files.wording import printable
+
+    def show(notice: Notice) -> None:
+        stdout.print(printable(f"{notice.time}  {notice.text}"))
+
+    for part in ("flow", "gateway"):
+        logging.getLogger(f"foreshock.{part}").setLevel(logging.INFO)
+    fleet = load_fleet(file := fleet_file(file))
+    require_stopped(file)
+    with (
+        listen(fleet.spec.gateway.port if port is None else port) as listener,
+        open_service(fleet, metrics=metrics, forget_edits=forget_edits) as service,
+        serve(application(service.stores), listener) as url,
+    ):
+        print_rows([*service.describe(), ("Serving", f"{url}/stac")])
+        service.runner.engine.tap_type(Notice, lambda packet: show(packet.value), passed_on=False)
+        service.runner.run()
+
+
+@app.command()
+def trigger(
+    area: Annotated[Path | None, typer.Argument(help="A zones file, such as GeoJSON.")] = None,
+    lat: Annotated[float | None, typer.Option(min=-90, max=90, help="Or a circle's centre.")] = None,
+    lon: Annotated[float | None, typer.Option(min=-180, max=180)] = None,
+    radius_km: Annotated[float, typer.Option(min=0.01, max=5000)] = 25.0,
+    name: Annotated[str, typer.Option(help="A trigger replaces one of the same name.")] = "by-hand",
+    hours: Annotated[float, typer.Option(min=0.001, max=8760, help="How long it lasts.")] = 72.0,
+    severity: Annotated[float, typer.Option(min=0.01, max=1)] = 1.0,
+    withdraw: Annotated[bool, typer.Option("--withdraw", help="End it now.")] = False,
+    fleet: FleetOption = FLEET_FILE,
+) -> None:
+    """Have the running gateway stage the imagery of an area."""
+    import math
+    import time
+
+    from foreshock.clock import brief_time
+    from foreshock.gateway.control import send_hazard
+    from foreshock.quakes.hazards import circle, read_area
+    from foreshock.quakes.model import Hazard
+
+    if math.isnan(sum((lat or 0, lon or 0, radius_km, hours, severity))):
+        raise InputError("nan is not a number", remedy="Give each option a number.")
+    if withdraw:
+        shape, severity = circle(0, 0, radius_km), 0.0
+    elif area is not None and lat is None and lon is None:
+        shape = read_area(area)
+    elif area is None and lat is not None and lon is not None:
+        shape = circle(lat, lon, radius_km)
+    else:
+        raise InputError("give one area", remedy="Name a file, or give --lat and --lon.")
+    now = time.time()
+    until = now + 3600 * hours
+    send_hazard(fleet_file(fleet), Hazard(name, "manual", now, shape, severity, name, until))
+    lasting = f"Staging for {name!r} until {brief_time(round(until))}."
+    typer.echo(f"{name!r} is no trigger now." if withdraw else lasting)
+
+
+@app.command()
+def unit(
+    file: FleetArgument = FLEET_FILE,
+    user: Annotated[str | None, typer.Option(help="Whom it runs as. [default: you]")] = None,
+) -> None:
+    """Print a systemd unit that runs the gateway."""
+    import getpass
+
+    from foreshock.fleet.fleet import load_fleet
+    from foreshock.gateway.stores import folders_written
+    from foreshock.gateway.unit import unit_text
+    from foreshock_codegen.cache import cache_root
+
+    fleet = load_fleet(file := fleet_file(file))
+    cache = file.parent / ".cache" if user else cache_root()  # Yours is closed to another user.
+    user = getpass.getuser() if user is None else user
+    typer.echo(unit_text(fleet.spec.name, file, user, cache, folders_written(fleet)), nl=False)
+
+
+@app.command()
+def backup(
+    target: Annotated[Path, typer.Argument(help="A new folder.")],
+    fleet: FleetOption = FLEET_FILE,
+    keys: Annotated[bool, typer.Option(help="Whether to copy the fleet's keys.")] = True,
+) -> None:
+    """Copy the fleet file, its keys and the gateway's stores, even while it runs."""
+    from foreshock.fleet.fleet import load_fleet
+    from foreshock.gateway.backup import back_up
+    from foreshock.replay.wording import count
+
+    load_fleet(file := fleet_file(fleet))
+    done = back_up(file, target, keys=keys)
+    warning = " It holds the fleet's keys: keep it private." if keys else ""
+    typer.echo(f"Wrote {target}: {count(done.files, 'file')}, {done.size / 1e6:.1f} MB.{warning}")
 
 
 @app.command()
 def export(
     readings: Annotated[
         Path | None,
-        typer.Argument(help="A readings file, or its folder. [default: newest in foreshock-out]"),
+        typer.Argument(help="A readings file, or its folder. [default: the newest here]"),
     ] = None,
     out: Annotated[
         Path, typer.Option("--out", "-o", help="For series.csv and sensors.csv.")
@@ -43,7 +161,8 @@ def export(
 
 
 def _newest() -> Path:
-    if not (found := list(OUT_FOLDER.glob(f"*/{READINGS_FILE}"))):
+    found = [*OUT_FOLDER.glob(f"*/{READINGS_FILE}"), *Path().glob(f"*gateway/{READINGS_FILE}")]
+    if not found:
         raise InputError(
             "no gateway has stored readings here",
             file=OUT_FOLDER,

@@ -35,7 +35,7 @@ def demo(
     ] = OUT_FOLDER / "demo",
     as_json: JsonOption = False,
 ) -> None:
-    """Replay a synthetic earthquake, and rank a synthetic catalogue."""
+    """Replay a synthetic earthquake, and stage synthetic imagery for it."""
     from foreshock.archive.synthetic import write_demo_catalogue
     from foreshock.quakes.synthetic import write_demo_record
 
@@ -120,6 +120,7 @@ def run(
     from foreshock.replay.live import run_live
 
     fleet = load_fleet(fleet_file(file))
+    fleet.require_nodes()
     if fleet.spec.gauges:
         if quake is not None:
             problem = "gauges feel no earthquake"
@@ -163,7 +164,9 @@ def _replay(
         display.stage("Reading the record")
         record = read_record(folder)
         out.mkdir(parents=True, exist_ok=True)  # Fail now rather than after the run.
-        outcome = replay_record(record, on.value, fleet=fleet, catalog=catalog, progress=display)
+        outcome = replay_record(
+            record, on.value, fleet=fleet, catalog=catalog, out=out, progress=display
+        )
         if synthetic:
             outcome = replace(outcome, synthetic_catalogue=True)
         display.stage("Writing the report")

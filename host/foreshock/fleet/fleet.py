@@ -101,6 +101,11 @@ class Fleet:
             self.sensors, horizon=agent.horizon_steps, step_s=self.gauges.step_s, edges=edges
         )
 
+    def require_nodes(self) -> None:
+        if not self.spec.nodes:
+            remedy = "Add [nodes.NAME] tables, or use `foreshock gateway run`."
+            raise InputError("there are none", file=self.file, place="nodes", remedy=remedy)
+
     def calibration_of(self, name: str) -> Calibration:
         calibration = self.spec.nodes[name].calibration or self.gauges.calibration
         assert calibration is not None

@@ -9,9 +9,8 @@ from foreshock.fleet.analog import Calibration
 from foreshock.fleet.boards import load_board
 from foreshock.fleet.broker_address import BrokerAddress
 from foreshock.fleet.detector import Detector, require_below
-from foreshock.fleet.openeew import OpenEewSettings
+from foreshock.fleet.gateway_settings import Gateway
 from foreshock.fleet.wire.messages import MAX_FLEET_NAME, MAX_LEADERS
-from foreshock.flow import FlowSpec
 from foreshock_codegen.agent.site import HEIGHT_LIMIT, Learning, Site
 from foreshock_codegen.errors import InputError
 from foreshock_codegen.files import Settings
@@ -90,18 +89,10 @@ class Alerts(Settings):
     lifetime_s: int = Field(default=30, ge=1, le=3600)
 
 
-class Gateway(Settings):
-    catalog: Annotated[str, Field(min_length=1)] | None = None
-    openeew: OpenEewSettings | None = None
-    flow: FlowSpec | None = None
-
-
 class FleetFile(Settings):
     version: Literal[1] = Field(description="the file's format, which is 1")
     name: Annotated[str, AfterValidator(_topic_safe)] = Field(description="a name for the fleet")
-    nodes: dict[str, Node] = Field(
-        min_length=1, description="a table [nodes.NAME] with lat and lon for each node"
-    )
+    nodes: dict[str, Node] = Field(default_factory=dict)
     gauges: Gauges | None = None
     zones: dict[str, Zone] = Field(default_factory=dict)
     router: Router = Router()
@@ -110,6 +101,18 @@ class FleetFile(Settings):
     alerts: Alerts = Alerts()
     brokers: tuple[BrokerAddress, ...] = Field(default=(BrokerAddress(managed=True),), min_length=1)
     gateway: Gateway = Gateway()
+
+    @model_validator(mode="after")
+    def _has_work(self) -> Self:
+        gateway = self.gateway
+        if not (self.nodes or gateway.feeds or gateway.catalog or gateway.openeew):
+            raise InputError(
+                "there are none",
+                place="nodes",
+                remedy="Add a table [nodes.NAME] with lat and lon for each node; or, for a "
+                "gateway alone, a feed or a catalog.",
+            )
+        return self
 
     @model_validator(mode="after")
     def _leaders_exist(self) -> Self:

@@ -21,7 +21,8 @@ RIVER_SERIES = "synthetic-series.csv"
 def starter_text(name: str = "fleet", template: Template = "quake") -> str:
     safe_name = re.sub(r"[^A-Za-z0-9_.-]+", "-", name).strip("-")[:MAX_FLEET_NAME] or "fleet"
     templates = Environment(loader=PackageLoader("foreshock.fleet"), keep_trailing_newline=True)
-    return templates.get_template(f"{template}.toml.j2").render(name=safe_name, series=RIVER_SERIES)
+    values = {"name": safe_name, "series": RIVER_SERIES, "quakes": template == "quake"}
+    return templates.get_template(f"{template}.toml.j2").render(values)
 
 
 def write_starter(file: Path, template: Template = "quake") -> None:

@@ -83,6 +83,10 @@ class ReadingStore:
         with self._database:
             self._database.execute("INSERT OR REPLACE INTO readings VALUES (?, ?, ?)", row)
 
+    def prune(self, before: float) -> None:
+        with self._database:
+            self._database.execute("DELETE FROM readings WHERE time_ms < ?", [before * 1000])
+
     def gauges(self) -> list[GaugeEntry]:
         rows = self._database.execute("SELECT * FROM gauges ORDER BY rowid")
         return [GaugeEntry(*row) for row in rows]

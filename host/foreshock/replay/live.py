@@ -11,8 +11,8 @@ from foreshock.clock import VirtualClock
 from foreshock.emulate.nodes import SAMPLE_RATE_HZ
 from foreshock.fleet.brokers import open_brokers
 from foreshock.fleet.fleet import Fleet, centre_of
+from foreshock.gateway.catalogue import named_catalogue
 from foreshock.quakes.synthetic import NOISE_DENSITY, Source, synthesise_motion
-from foreshock.replay.catalogue import load_catalogue, named_catalogue
 from foreshock.replay.lockstep import Motion, shaking
 from foreshock.replay.outcome import Outcome
 from foreshock.replay.progress import Progress
@@ -39,7 +39,7 @@ def run_live(
         fleet,
         emulator,
         broker=open_brokers(fleet),
-        resources=[load_catalogue(catalog, fleet, clock.now())],
+        catalog=catalog,
         clock=clock,
         feed=shaking(_ground_motion(fleet, quake_mag), len(fleet.stations)),
         progress=progress,
@@ -50,7 +50,8 @@ def run_live(
             in_real_time(rig, seconds)
         metrics = rig.finish()
         times_s = rig.lockstep.elapsed_s, time.monotonic() - began
-    return Outcome(fleet, rig.firmware, rig.journal, metrics, catalog is None, *times_s)
+        holdings = rig.holdings()
+    return Outcome(fleet, rig.firmware, rig.journal, metrics, catalog is None, *times_s, holdings)
 
 
 def running_with(rig: Rig) -> str:

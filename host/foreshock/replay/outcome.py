@@ -1,6 +1,6 @@
 """The result of a run, and the facts about it that the summary and the report both state."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from foreshock.fleet.alerts import Alert
 from foreshock.fleet.fleet import Fleet
@@ -10,6 +10,7 @@ from foreshock.gateway.capacity import Capacity, estimate_capacity
 from foreshock.replay.journal import Journal
 from foreshock.replay.quake_leads import QuakeLeads, quake_leads
 from foreshock.replay.rig import Firmware
+from foreshock.replay.stores import Holdings
 from foreshock.replay.wording import count
 
 _LEAF_SET = 16
@@ -27,6 +28,7 @@ class Outcome:
     virtual_s: float
     wall_s: float
     """Of the run itself, without building and booting."""
+    holdings: Holdings = field(default_factory=Holdings)
 
     @property
     def capacity(self) -> Capacity:

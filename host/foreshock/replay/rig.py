@@ -19,9 +19,11 @@ from foreshock.fleet.fleet import Fleet
 from foreshock.fleet.image import Image
 from foreshock.flow import FlowMetrics
 from foreshock.gateway.assembly import check_flow, open_gateway
+from foreshock.gateway.stores import Stores
 from foreshock.replay.journal import Journal
 from foreshock.replay.lockstep import STEPS_PER_SECOND, Feed, Lockstep
 from foreshock.replay.progress import Progress
+from foreshock.replay.stores import Holdings, holdings_of, replay_stores
 from foreshock.tools.broker import Broker
 from foreshock.tools.programs import RENODE, NoBuildError
 
@@ -46,6 +48,8 @@ class Rig:
     journal: Journal
     lockstep: Lockstep
     progress: Progress
+    stores: Stores
+    out: Path | None
 
     def run(self, seconds: float) -> Iterator[float]:
         """Advance that far, which may be for ever, yielding the virtual seconds after each step."""
@@ -63,6 +67,10 @@ class Rig:
         engine.finish()
         return engine.metrics()
 
+    def holdings(self) -> Holdings:
+        """After `finish`."""
+        return holdings_of(self.stores, self.out)
+
 
 @contextmanager
 def open_rig(
@@ -70,12 +78,14 @@ def open_rig(
     emulator: Emulator,
     *,
     broker: AbstractContextManager[Broker | Sequence[Broker]],
-    resources: Sequence[object],
     clock: VirtualClock,
     feed: Feed,
     progress: Progress,
+    resources: Sequence[object] = (),
+    catalog: Path | None = None,
+    out: Path | None = None,
 ) -> Iterator[Rig]:
-    """`broker` gives either a private broker or the fleet's own list."""
+    """`broker` gives either a private broker or the fleet's own list. `out` keeps the stores."""
     graph = check_flow(fleet)
     firmware = _build(fleet, _available(emulator), progress)
     count = len(fleet.spec.nodes)
@@ -83,7 +93,8 @@ def open_rig(
         progress.stage("Starting the broker and the gateway")
         started = stack.enter_context(broker)
         brokers = [started] if isinstance(started, Broker) else started
-        gateway = stack.enter_context(open_gateway(fleet, graph, brokers, clock, resources))
+        stores = stack.enter_context(replay_stores(fleet, catalog, out, clock))
+        gateway = stack.enter_context(open_gateway(fleet, graph, brokers, clock, stores, resources))
         bridge = stack.enter_context(Bridge(brokers, count))
         journal = Journal()
         journal.follow(gateway.engine)
@@ -91,7 +102,7 @@ def open_rig(
         # Only a broker that someone else runs can come back.
         is_patient = brokers is started and not all(each.managed for each in fleet.spec.brokers)
         lockstep = Lockstep(nodes, bridge, gateway, clock, feed, outlasts_brokers=is_patient)
-        yield Rig(firmware, brokers, journal, lockstep, progress)
+        yield Rig(firmware, brokers, journal, lockstep, progress, stores, out)
 
 
 def _available(emulator: Emulator) -> Emulator:

@@ -4,21 +4,15 @@ from collections import Counter
 
 from foreshock.clock import brief_time, iso_time
 from foreshock.fleet.alerts import Alert
+from foreshock.gateway.notices import describe_briefly
 from foreshock.quakes.model import Event
 from foreshock.quakes.synthetic import Source
 from foreshock.queueing import ThreadEstimate
 from foreshock.replay.gauge_outcome import GaugeOutcome
 from foreshock.replay.outcome import Outcome
 from foreshock.replay.quake_leads import QuakeLeads
+from foreshock.replay.stores import Holdings
 from foreshock.replay.wording import count, duration
-
-
-def describe_briefly(event: Event) -> str:
-    size = "M?" if event.mag is None else f"M{event.mag:.1f}"
-    if event.mag_upper is not None:
-        size += f" (at most {event.mag_upper:.1f})"
-    doubt = "" if event.uncertainty_km is None else f" ± {event.uncertainty_km:.0f} km"
-    return f"{size} at {event.lat:.3f}, {event.lon:.3f}{doubt}"
 
 
 def describe_event(event: Event) -> str:
@@ -40,6 +34,7 @@ def summarise(outcome: Outcome) -> list[tuple[str, str]]:
         ("Agents", _agents(outcome)),
         *_warning(outcome.leads),
         ("Archive", _archive(outcome)),
+        *_holdings(outcome.holdings),
         ("Gateway", f"on average {_load(outcome.capacity.average)}"),
         ("", f"at its peak {_load(outcome.capacity.peak)}"),
         *(("Problem", problem) for problem in outcome.problems),
@@ -137,6 +132,23 @@ def _archive(outcome: Outcome) -> str:
     kind = "synthetic scenes" if outcome.synthetic_catalogue else "scenes"
     line = f"{ranking.raised:,} of {ranking.total:,} {kind} raised"
     return f"{line}; first is {raised[0].id}" if raised else line
+
+
+def _holdings(holdings: Holdings) -> list[tuple[str, str]]:
+    def place(name: str) -> str:
+        return f", in {holdings.folder / name}" if holdings.folder else ""
+
+    lines = []
+    if holdings.copies:
+        scenes = count(len({copy.key for copy in holdings.copies}), "scene")
+        megabytes = sum(copy.size for copy in holdings.copies) / 1e6
+        lines.append(("Staged", f"{scenes}, {megabytes:,.1f} MB, verified{place('tiers')}"))
+    if holdings.failures:
+        assets = count(holdings.failures, "asset")
+        lines.append(("Not staged", f"{assets}: a replay reads only the catalogue's own folder"))
+    if holdings.looks:
+        lines.append(("Quicklooks", f"{len(holdings.looks)} made{place('quicklooks')}"))
+    return lines
 
 
 def _load(estimate: ThreadEstimate) -> str:

@@ -1,0 +1,121 @@
+"""The gateway of real nodes: on the wall clock, with a store, and open to edits."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from foreshock.archive.index import Index
+from foreshock.clock import WallClock
+from foreshock.fleet.brokers import connect, open_brokers
+from foreshock.fleet.fleet import Fleet, load_fleet
+from foreshock.flow import FlowSpec, MqttConnection
+from foreshock.flow.editing.control import Message
+from foreshock.flow.runner import Runner
+from foreshock.gateway import chores
+from foreshock.gateway.assembly import check_flow, fleet_resources, registry
+from foreshock.gateway.catalogue import catalogue_source
+from foreshock.gateway.control import hazard_in
+from foreshock.gateway.layout import Layout
+from foreshock.gateway.live_flow import live_flow
+from foreshock.gateway.store import GaugeEntry, open_store
+from foreshock.gateway.stores import Stores, open_stores
+from foreshock.gateway.timeline import Timeline
+from foreshock.quakes.hazards import Hazards
+from foreshock.quakes.model import Hazard
+from foreshock.tools.broker import Broker
+from foreshock_codegen.errors import ForeshockError, InputError
+
+_PRUNE_EVERY_S = 3600.0
+
+
+class GatewayRunner(Runner):
+    """Also pumps the connection that blocks share, and takes triggers by hand."""
+
+    connection: MqttConnection
+
+    def step(self) -> None:
+        self.connection.poll(0)
+        super().step()
+
+    def answer(self, request: Message) -> Message:
+        if hazard := hazard_in(request):
+            self._trigger(hazard)
+            return {}
+        return super().answer(request)
+
+    def _trigger(self, hazard: Hazard) -> None:
+        names = [name for name, block in self.engine.blocks.items() if isinstance(block, Hazards)]
+        if not names:
+            remedy = "Add a block of the kind hazards, wired to rank."
+            raise InputError("the gateway's flow takes no hazards", remedy=remedy)
+        self.engine.inject(names[0], hazard)
+        if self.store and not self.store.checkpoint(self.engine):
+            raise ForeshockError("the gateway has the trigger, but could not store it yet")
+
+
+@dataclass(frozen=True)
+class Service:
+    fleet: Fleet
+    layout: Layout
+    brokers: Sequence[Broker]
+    stores: Stores
+    runner: Runner
+
+    def describe(self) -> list[tuple[str, str]]:
+        spec, settings = self.fleet.spec, self.fleet.spec.gateway
+        topics = f"MQTT foreshock/{spec.name}/notices/#"
+        return [
+            ("Nodes", f"{len(spec.nodes)}, on {', '.join(map(str, self.brokers))}"),
+            ("Feeds", ", ".join(settings.feeds) or "none: see [gateway.feeds]"),
+            ("Catalogue", settings.catalog or "none: see gateway.catalog"),
+            ("Notices", ", ".join([topics, *(f"webhook {name}" for name in settings.webhooks)])),
+            ("State", str(self.layout.folder)),
+        ]
+
+
+def read_live_flow(file: Path) -> FlowSpec:
+    fleet = load_fleet(file)
+    check_flow(fleet)  # Its errors name keys of the fleet file.
+    return live_flow(fleet)
+
+
+@contextmanager
+def open_service(
+    fleet: Fleet, *, metrics: str | None = None, forget_edits: bool = False
+) -> Iterator[Service]:
+    """Then call `runner.run()`."""
+    assert fleet.file is not None
+    settings, layout, clock = fleet.spec.gateway, Layout.beside(fleet.file), WallClock()
+    source = catalogue_source(fleet)
+    with ExitStack() as stack:
+        enter = stack.enter_context
+        index = enter(Index(layout.archive))
+        stores = enter(open_stores(fleet, layout, index, clock))
+        brokers = enter(open_brokers(fleet))
+        connection = enter(connect(fleet, "gateway", brokers))
+        resources = [*fleet_resources(fleet, connection, stores), *enter(_gauges(fleet, layout))]
+        runner = GatewayRunner(
+            fleet.file, clock, registry(), resources, metrics, forget_edits, read_live_flow
+        )
+        runner.connection = connection
+        enter(runner)
+        prune = partial(chores.prune, stores, layout, settings.retention)
+        enter(chores.repeating("pruning", prune, _PRUNE_EVERY_S))
+        if source is not None:
+            refresh = partial(chores.refresh, index, source)
+            enter(chores.repeating("indexing", refresh, 60 * settings.catalog_refresh_minutes))
+        yield Service(fleet, layout, brokers, stores, runner)
+
+
+@contextmanager
+def _gauges(fleet: Fleet, layout: Layout) -> Iterator[list[object]]:
+    if (gauges := fleet.spec.gauges) is None:
+        yield []
+        return
+    with open_store(layout.readings, create=True) as store:
+        store.describe(
+            GaugeEntry(s.id, s.lat, s.lon, s.onset, s.clear, gauges.unit) for s in fleet.sensors
+        )
+        yield [store, Timeline(0.0, gauges.step_s, 0.0, gauges.step_s)]
