@@ -7,7 +7,7 @@ from pathlib import Path
 
 from foreshock.archive.demand import Demand
 from foreshock.archive.index import Index
-from foreshock.archive.quicklooks import Quicklooks
+from foreshock.archive.quicklooks.studio import Quicklooks
 from foreshock.archive.staging.stager import Stager
 from foreshock.clock import Clock
 from foreshock.fleet.fleet import Fleet

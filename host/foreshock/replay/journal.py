@@ -8,9 +8,10 @@ from typing import TypeVar
 from foreshock.archive.blocks import Ranking
 from foreshock.fleet.alerts import Alert
 from foreshock.fleet.wire import messages
-from foreshock.flow import Engine
+from foreshock.flow import Engine, Packet
 from foreshock.gateway.fleet_blocks import NodeMessage, Refusal
 from foreshock.gateway.store import Reading
+from foreshock.quakes.events.blocks import Merge
 from foreshock.quakes.model import Event, Trigger
 
 _ANOTHER_SOLUTION_S = 3.0
@@ -63,7 +64,10 @@ class Journal:
         tap(Refusal, lambda packet: self._on_refusal(packet.value))
         tap(Alert, lambda packet: self.alerts.append(packet.value))
         tap(Reading, lambda packet: self.readings.append(packet.value))
-        tap(Event, lambda packet: self._on_event(packet.value, packet.created))
+        if merges := [name for name, block in engine.blocks.items() if isinstance(block, Merge)]:
+            engine.tap(merges[-1], self._on_event)  # The reports that go in are not yet events.
+        else:
+            tap(Event, self._on_event)
         tap(Trigger, lambda packet: self._on_trigger(packet.value, packet.created))
         tap(Ranking, lambda packet: setattr(self, "ranking", packet.value))
 
@@ -88,7 +92,8 @@ class Journal:
     def _on_refusal(self, refusal: Refusal) -> None:
         self.refusals[refusal.node, refusal.reason] += 1
 
-    def _on_event(self, event: Event, now: float) -> None:
+    def _on_event(self, packet: Packet[Event]) -> None:
+        event, now = packet.value, packet.created
         last = self._events.get(event.id)
         self._events[event.id] = event
         if event.retracted:

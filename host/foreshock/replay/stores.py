@@ -9,7 +9,7 @@ from pathlib import Path
 
 from foreshock.archive.catalogue import read_catalogue
 from foreshock.archive.index import Index
-from foreshock.archive.quicklooks import Look
+from foreshock.archive.quicklooks.shelf import Look
 from foreshock.archive.staging.settings import StagingSettings
 from foreshock.archive.staging.stager import Copy
 from foreshock.archive.synthetic import write_demo_catalogue

@@ -1,8 +1,11 @@
 """Fills in the report's template."""
 
+import mimetypes
+from base64 import b64encode
 from collections.abc import Sequence
 from pathlib import Path
 
+from foreshock.archive.quicklooks.shelf import Look
 from foreshock.drawing.page import write_page
 from foreshock.drawing.style import as_data_url, house_style
 from foreshock.quakes.earth import distance_km
@@ -51,8 +54,20 @@ def write_report(
         traces=len(stations),
         picks=picks,
         scenes=raised[:_SCENES_LISTED],
+        tiers={copy.key: copy.tier for copy in outcome.holdings.copies},
+        looks=_one_of_each_kind(outcome.holdings.looks) if outcome.holdings.folder else [],
         images=images,
     )
+
+
+def _one_of_each_kind(looks: Sequence[Look]) -> list[tuple[str, str]]:
+    """Titles and data URLs."""
+    firsts = {look.product.kind: look for look in reversed(looks)}
+    return [(look.title, _embedded(look.file)) for _, look in sorted(firsts.items())]
+
+
+def _embedded(file: Path) -> str:
+    return f"data:{mimetypes.guess_type(file)[0]};base64,{b64encode(file.read_bytes()).decode()}"
 
 
 def _nearest_first(stations: Sequence[Station], event: Event | None) -> list[Station]:
