@@ -1,25 +1,26 @@
 import pytest
 
 from foreshock.archive.blocks import Rank
+from foreshock.archive.catalogue import read_catalogue
+from foreshock.archive.synthetic import write_demo_catalogue
 from foreshock.clock import VirtualClock
 from foreshock.flow import Engine, FlowSpec, Registry, check
 from foreshock.quakes.events.blocks import Significant
 from foreshock.quakes.model import Event
-from foreshock.replay.catalogue import load_catalogue
 from foreshock.replay.journal import Journal
-from tests.firmware.support import starter_fleet
 
 NOW = 1.7e9
 
 
 @pytest.fixture
-def revise():
+def revise(tmp_path):
     """Hands in one revision, lets some seconds pass, and returns the journal."""
     blocks = {"significant": {"kind": "significant"}, "rank": {"kind": "rank"}}
     spec = FlowSpec.model_validate({"blocks": blocks, "wires": ["significant -> rank"]})
     graph = check(spec, Registry({"significant": Significant, "rank": Rank}))
     clock, journal = VirtualClock(NOW), Journal()
-    with Engine(graph, clock, resources=[load_catalogue(None, starter_fleet(), NOW)]) as engine:
+    write_demo_catalogue(catalog := tmp_path / "catalog.json", 42.3, 13.4, NOW)
+    with read_catalogue(catalog) as index, Engine(graph, clock, resources=[index]) as engine:
         journal.follow(engine)
 
         def revise(seconds, **fields):

@@ -62,7 +62,7 @@ def prune(stores: Stores, layout: Layout, retention: Retention) -> None:
 
 
 def refresh(index: Index, source: str) -> None:
-    added = index.add(source)
+    added = index.add(source, prune=True)
     if added.new or added.changed or added.removed:
         text = "the catalogue has %d new items, %d changed and %d fewer"
         log.info(text, added.new, added.changed, added.removed)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from foreshock.archive.catalogue import is_index
 from foreshock.archive.index import Index
 from foreshock.clock import WallClock
 from foreshock.fleet.brokers import connect, open_brokers
@@ -88,10 +89,9 @@ def open_service(
     """Then call `runner.run()`."""
     assert fleet.file is not None
     settings, layout, clock = fleet.spec.gateway, Layout.beside(fleet.file), WallClock()
-    source = catalogue_source(fleet)
     with ExitStack() as stack:
         enter = stack.enter_context
-        index = enter(Index(layout.archive))
+        index = enter(_catalogue(fleet, layout))
         stores = enter(open_stores(fleet, layout, index, clock))
         brokers = enter(open_brokers(fleet))
         connection = enter(connect(fleet, "gateway", brokers))
@@ -103,10 +103,22 @@ def open_service(
         enter(runner)
         prune = partial(chores.prune, stores, layout, settings.retention)
         enter(chores.repeating("pruning", prune, _PRUNE_EVERY_S))
-        if source is not None:
-            refresh = partial(chores.refresh, index, source)
-            enter(chores.repeating("indexing", refresh, 60 * settings.catalog_refresh_minutes))
         yield Service(fleet, layout, brokers, stores, runner)
+
+
+@contextmanager
+def _catalogue(fleet: Fleet, layout: Layout) -> Iterator[Index]:
+    """An index file is used as it is. Any other source is read into ours, again and again."""
+    source, every_s = catalogue_source(fleet), 60 * fleet.spec.gateway.catalog_refresh_minutes
+    if source is None or is_index(source):
+        with Index(source or layout.archive) as index:
+            yield index
+        return
+    with (
+        Index(layout.archive) as index,
+        chores.repeating("indexing", partial(chores.refresh, index, source), every_s),
+    ):
+        yield index
 
 
 @contextmanager

@@ -56,6 +56,6 @@ def open_stores(fleet: Fleet, layout: Layout, index: Index, clock: Clock) -> Ite
 def folders_written(fleet: Fleet) -> list[Path]:
     """The tiers that may lie outside the fleet's folder."""
     assert fleet.file is not None
-    urls = (tier.url.removeprefix("file://") for tier in fleet.spec.gateway.staging.tiers)
+    urls = (tier.url for tier in fleet.spec.gateway.staging.tiers)
     state = Layout.beside(fleet.file).folder
     return [(state / Path(url).expanduser()).resolve() for url in urls if "://" not in url]

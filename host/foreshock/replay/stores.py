@@ -51,9 +51,6 @@ def replay_stores(
 
 
 def holdings_of(stores: Stores, out: Path | None) -> Holdings:
-    """Waits for the copies and the quicklooks that are under way."""
-    stores.stager.wait_idle()
-    stores.quicklooks.wait_idle()
     return Holdings(
         tuple(stores.stager.copies()),
         len(stores.stager.progress().failures),
