@@ -114,7 +114,9 @@ def test_what_is_small_old_or_never_told_is_no_news(gateway, fields):
 def test_an_alert_is_told_once_and_again_when_it_rises_by_a_grade(gateway):
     for after_s, intensity in [(0, 2.0), (1, 3.5), (2, 4.0), (3, 4.6), (100, 3.0)]:
         time = NOW + after_s
-        gateway.engine.inject("notify.alerts", Alert(time, "town", intensity, 3, time + 30, False, ""))
+        gateway.engine.inject(
+            "notify.alerts", Alert(time, "town", intensity, 3, time + 30, False, "")
+        )
     assert gateway.changes("alert") == ["new", "update", "new"]
 
 

@@ -59,7 +59,9 @@ def run(
 @app.command()
 def trigger(
     area: Annotated[Path | None, typer.Argument(help="A zones file, such as GeoJSON.")] = None,
-    lat: Annotated[float | None, typer.Option(min=-90, max=90, help="Or a circle's centre.")] = None,
+    lat: Annotated[
+        float | None, typer.Option(min=-90, max=90, help="Or a circle's centre.")
+    ] = None,
     lon: Annotated[float | None, typer.Option(min=-180, max=180)] = None,
     radius_km: Annotated[float, typer.Option(min=0.01, max=5000)] = 25.0,
     name: Annotated[str, typer.Option(help="A trigger replaces one of the same name.")] = "by-hand",
