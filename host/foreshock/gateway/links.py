@@ -45,7 +45,10 @@ class BrokerIn(Block):
             raise InputError(problem, remedy="Start it again.")
         address = spec.brokers[index]
         endpoint = _FleetEndpoint(host=address.host, port=address.port, broker=index)
-        self._intake = MqttIntake(endpoint, {Topics(spec.name).uplink: 1}, self.context)
+        # A managed broker starts afresh with us, and nodes send it their picks again.
+        self._intake = MqttIntake(
+            endpoint, {Topics(spec.name).uplink: 1}, self.context, may_forget=address.managed
+        )
 
     def poll(self) -> None:
         for topic, payload in self._intake.take(self.context.room):
