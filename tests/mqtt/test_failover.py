@@ -9,7 +9,6 @@ import pytest
 from foreshock.clock import VirtualClock
 from foreshock.emulate.nodes import SAMPLE_RATE_HZ
 from foreshock.fleet.brokers import brokers_of
-from foreshock.replay.catalogue import load_catalogue
 from foreshock.replay.lockstep import shaking
 from foreshock.replay.progress import Progress
 from foreshock.replay.rig import open_rig
@@ -85,7 +84,6 @@ def running(emulator, sizes, nodes, brokers=2):
                 fleet,
                 emulator,
                 broker=nullcontext(brokers_of(fleet)),
-                resources=[load_catalogue(None, fleet, START)],
                 clock=VirtualClock(START),
                 feed=shaking(jolts(sizes), nodes),
                 progress=Progress(),

@@ -5,12 +5,15 @@ import logging
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from foreshock.cli.options import OUT_FOLDER
 from foreshock_codegen.errors import InputError
+
+if TYPE_CHECKING:
+    from foreshock.flow import FlowSpec
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Run and edit dataflows.")
 
@@ -143,14 +146,13 @@ def dead_letters(
 ) -> None:
     """List the packets that made a block fail, whether or not the flow is running."""
     from foreshock.cli.flow_show import print_letters
-    from foreshock.flow.editing.forms import read_flow
     from foreshock.flow.store.database import Database
     from foreshock.flow.store.dead_letters import DeadLetters
     from foreshock.replay.wording import count
 
     if replay and discard:
         raise InputError("give either --replay or --discard")
-    if (faults := read_flow(file).faults) is None:
+    if (faults := _read_flow_or_fleet(file).faults) is None:
         raise InputError("keeps no dead letters", file=file, remedy="Give it a [faults] table.")
     with Database(faults.store_path(file), visitor=True) as database:
         letters, chosen = DeadLetters(database), (ids or (), block)
@@ -161,3 +163,14 @@ def dead_letters(
             typer.echo(f"Discarded {count(letters.discard(*chosen), 'letter')}.")
         else:
             print_letters(letters.find(*chosen))
+
+
+def _read_flow_or_fleet(file: Path) -> "FlowSpec":
+    from foreshock.flow.editing.forms import read_flow
+    from foreshock_codegen.files import read_toml
+
+    if file.suffix.lower() == ".toml" and "name" in read_toml(file):  # Only a fleet has one.
+        from foreshock.gateway.service import read_live_flow
+
+        return read_live_flow(file)
+    return read_flow(file)

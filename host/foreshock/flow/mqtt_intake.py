@@ -16,7 +16,16 @@ log = logging.getLogger("foreshock.flow")
 class MqttIntake:
     """A block's own connection, with the journal and receipts that the flow's settings call for."""
 
-    def __init__(self, endpoint: Endpoint, filters: Mapping[str, int], context: Context) -> None:
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        filters: Mapping[str, int],
+        context: Context,
+        *,
+        may_forget: bool = False,
+    ) -> None:
+        """`may_forget` is for a broker whose loss of our session is no cause for a warning."""
+        self._may_forget = may_forget
         self._context, self._filters = context, tuple(filters.items())
         store = store_of(context)
         self._store = store = store if store and store.faults.guarantee != "at_most_once" else None
@@ -75,7 +84,7 @@ class MqttIntake:
     def _follow_session(self, receipts: Receipts) -> None:
         if self._receiver.new_session:
             self._receiver.new_session = False
-            if self._session.mark:
+            if self._session.mark and not self._may_forget:
                 log.warning(
                     "the broker has forgotten block %r: what was published meanwhile is lost",
                     self._context.name,

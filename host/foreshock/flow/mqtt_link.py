@@ -212,7 +212,7 @@ class MqttLink:
         try:
             self._client.reconnect()
         except (OSError, ValueError) as error:
-            log.info("cannot reach %s: %s", self.name, error)
+            log.debug("cannot reach %s: %s", self.name, error)
 
     def _await_dialling(self) -> None:
         if self._dialling:

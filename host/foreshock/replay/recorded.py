@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from foreshock.clock import VirtualClock
 from foreshock.emulate.nodes import SAMPLE_RATE_HZ
 from foreshock.fleet.fleet import Fleet, default_fleet
+from foreshock.gateway.catalogue import named_catalogue
 from foreshock.quakes.record import Record
-from foreshock.replay.catalogue import load_catalogue, named_catalogue
 from foreshock.replay.lockstep import shaking
 from foreshock.replay.outcome import Outcome
 from foreshock.replay.progress import Progress
@@ -31,6 +31,7 @@ def replay(
     *,
     fleet: Fleet | None = None,
     catalog: Path | None = None,
+    out: Path | None = None,
     progress: Progress | None = None,
 ) -> Outcome:
     """One node for each station, with `fleet`'s settings. The broker is always a private one."""
@@ -66,7 +67,8 @@ def replay(
         fleet,
         emulator,
         broker=start_broker(),
-        resources=[load_catalogue(catalog, fleet, start)],
+        catalog=catalog,
+        out=out,
         clock=VirtualClock(start),
         feed=shaking(motion, len(record.stations)),
         progress=progress,
@@ -76,6 +78,9 @@ def replay(
         virtual_s = max(rig.run(record.end - start + _SETTLE_S))
         metrics = rig.finish()
         wall_s = time.monotonic() - began
+        holdings = rig.holdings()
     if flat := [each.id for node, each in enumerate(record.stations) if node not in moved]:
         log.warning("the vertical channel is flat, so nothing can trigger, at %s", ", ".join(flat))
-    return Outcome(fleet, rig.firmware, rig.journal, metrics, catalog is None, virtual_s, wall_s)
+    return Outcome(
+        fleet, rig.firmware, rig.journal, metrics, catalog is None, virtual_s, wall_s, holdings
+    )
