@@ -1,12 +1,8 @@
-import socket
 import subprocess
 import sys
-import threading
-from contextlib import contextmanager
 
 import httpx
 import pytest
-import uvicorn
 from fastapi import FastAPI
 from hypothesis import given
 from hypothesis import strategies as st
@@ -15,22 +11,10 @@ from pystac_client import Client
 from foreshock.archive.ranking import rank
 from foreshock.archive.serving import router
 from foreshock.archive.serving.urls import name_in, segment
+from foreshock.web.server import listen, serve
 from tests.archive.imagery import BROWN, EVENT, NOW, ODD_ID, open_archive, stage
 
 AFTER = "/assets/optical/after/image"
-
-
-@contextmanager
-def serve(app):
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        finally:
-            server.should_exit = True
-            thread.join()
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +27,7 @@ def archive(tmp_path_factory):
         stage(opened, ranking)
         opened.quicklooks.prepare(ranking).result()
         with (
-            serve(app) as url,
+            serve(app, listen(0)) as url,
             httpx.Client(base_url=f"{url}/archive", trust_env=False) as http,
         ):
             opened.url, opened.http = f"{url}/archive", http
