@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from foreshock.archive.blocks import Ranking
+from foreshock.archive.ranking import Ranking
 from foreshock.archive.staging.stager import Staged, Stager
 from foreshock.archive.staging.variety import priorities
 from foreshock.flow import Block, Output, Packet, receives

@@ -101,9 +101,7 @@ class Mover:
 
     def _plan(self) -> list[Move]:
         self._planned_at = time.monotonic()
-        for copy in self._ledger.copies():
-            if copy.tier not in self._tiers or self._tiers[copy.tier].lacks(copy.file):
-                self._ledger.retire(copy)
+        self._retire_lost()
         stuck = self._sweep()
         self._copies = {copy.version: copy for copy in self._ledger.copies()}
         names = list(self._tiers)
@@ -119,6 +117,11 @@ class Mover:
             elif not resting:
                 candidates.append(Candidate(version, self._size(version) or 0, score))
         return list(plan(candidates, room))
+
+    def _retire_lost(self) -> None:
+        for copy in self._ledger.copies():
+            if copy.tier not in self._tiers or self._tiers[copy.tier].lacks(copy.file):
+                self._ledger.retire(copy)
 
     def _size(self, version: str) -> int | None:
         return self._sizes.get(version, self._assets[version].size)

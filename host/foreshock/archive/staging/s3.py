@@ -10,7 +10,7 @@ _CONFIG = {"connect_timeout": 10, "read_timeout": 30, "retries": {"max_attempts"
 
 def filesystem(place: Place) -> Any:
     """Credentials come from the environment or ~/.aws; from a metadata service only if asked."""
-    from aiobotocore.session import AioSession
+    from aiobotocore.session import AioSession  # type: ignore[import-untyped]
     from s3fs import S3FileSystem
 
     session = AioSession()
