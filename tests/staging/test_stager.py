@@ -184,10 +184,12 @@ def test_the_commands(tmp_path):
     }
     events = tmp_path / "quakes.geojson"
     events.write_text(json.dumps({"type": "FeatureCollection", "features": [quake]}))
-    state = ("--state", tmp_path / "state", "--json")
-    staged = foreshock("archive", "stage", tmp_path / "items.json", "--events", events, *state)
+
+    staged = foreshock(
+        "archive", "stage", "items.json", "--events", events.name, "--json", cwd=tmp_path
+    )
     report = json.loads(staged.stdout)
     assert not report["failures"]
-    on_disk = sum(path.stat().st_size for path in tmp_path.glob("state/tiers/fast/*"))
+    on_disk = sum(path.stat().st_size for path in tmp_path.glob("gateway/tiers/fast/*"))
     assert report["tiers"][0]["used"] == on_disk == SIZE
-    assert json.loads(foreshock("archive", "status", *state).stdout) == report
+    assert json.loads(foreshock("archive", "status", "--json", cwd=tmp_path).stdout) == report
