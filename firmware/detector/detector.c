@@ -96,15 +96,20 @@ static int16_t level_of(uint64_t energy) {
     return (int16_t)((log2_q8 + 1) / 2);
 }
 
-/* Returns the vertical signal. */
-static int32_t filter(fs_detector *detector, const fs_sample *sample) {
+typedef struct {
+    int64_t vertical, horizontal;
+} energies;
+
+static energies filter(fs_detector *detector, const fs_sample *sample) {
     const int32_t input[] = {sample->x, sample->y, sample->z};
     int32_t signal = 0;
-    uint64_t energy = 0;
+    energies found = {0};
     for (unsigned axis = 0; axis < 3; axis++) {
         signal = fs_filter_step(&detector->narrow[axis], input[axis]);
-        energy += (uint64_t)((int64_t)signal * signal);
+        found.horizontal += found.vertical; /* the vertical comes last */
+        found.vertical = (int64_t)signal * signal;
     }
+    const uint64_t energy = (uint64_t)(found.vertical + found.horizontal);
     raise_peak(&detector->peak_vertical, signal);
     if (energy > detector->step_energy) {
         detector->step_energy = energy;
@@ -114,7 +119,7 @@ static int32_t filter(fs_detector *detector, const fs_sample *sample) {
         raise_peak(&detector->peak_acceleration, fs_filter_step(wide, input[axis]));
         raise_peak(&detector->peak_band, wide->band);
     }
-    return signal;
+    return found;
 }
 
 fs_detection fs_detector_step(fs_detector *detector, const fs_sample *sample, uint32_t at_ms) {
@@ -128,7 +133,8 @@ fs_detection fs_detector_step(fs_detector *detector, const fs_sample *sample, ui
     detector->last_ms = at_ms;
 
     fs_detection found = {0};
-    found.pick = fs_trigger_step(&detector->trigger, filter(detector, sample), frozen);
+    const energies energy = filter(detector, sample);
+    found.pick = fs_trigger_step(&detector->trigger, energy.vertical, energy.horizontal, frozen);
     found.ended = was_on && !detector->trigger.on;
     if (fs_due(at_ms, detector->step_ends_ms)) {
         found.has_level = true;

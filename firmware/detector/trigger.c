@@ -7,6 +7,9 @@
 #define RETRIGGER_ENERGY_SHIFT 4
 #define RETRIGGER_AFTER_WINDOWS 4
 
+/* An S wave puts over four times the vertical's energy on the two horizontals; a P wave, less. */
+#define SHEAR_ENERGY_SHIFT 2
+
 /* Split so that 60-bit energies don't overflow. */
 static int64_t times_q24(int64_t value, uint32_t factor_q24) {
     return (value >> 24) * factor_q24 + (((value & (ONE_Q24 - 1)) * factor_q24) >> 24);
@@ -35,7 +38,7 @@ uint16_t fs_trigger_ratio_q8(const fs_trigger *trigger) {
     return ratio_q8 > UINT16_MAX ? UINT16_MAX : (uint16_t)ratio_q8;
 }
 
-static void average(fs_trigger *trigger, int64_t energy, bool frozen) {
+static void average(fs_trigger *trigger, int64_t vertical, int64_t horizontal, bool frozen) {
     if (trigger->seen < trigger->lta_samples) {
         /* Plain means until the windows are full, so that neither starts out too low. */
         trigger->lta_weight_q24 = ONE_Q24 / ++trigger->seen;
@@ -43,10 +46,12 @@ static void average(fs_trigger *trigger, int64_t energy, bool frozen) {
             trigger->sta_weight_q24 = trigger->lta_weight_q24;
         }
     }
-    trigger->sta += times_q24(energy - trigger->sta, trigger->sta_weight_q24);
+    trigger->sta += times_q24(vertical - trigger->sta, trigger->sta_weight_q24);
+    trigger->side_sta += times_q24(horizontal - trigger->side_sta, trigger->sta_weight_q24);
     /* A flat line says nothing of the background; learning from it would make noise an event. */
     if (!frozen) {
-        trigger->lta += times_q24(energy - trigger->lta, trigger->lta_weight_q24);
+        trigger->lta += times_q24(vertical - trigger->lta, trigger->lta_weight_q24);
+        trigger->side_lta += times_q24(horizontal - trigger->side_lta, trigger->lta_weight_q24);
     }
 }
 
@@ -62,12 +67,25 @@ static bool has_jumped(fs_trigger *trigger) {
            trigger->sta >> RETRIGGER_ENERGY_SHIFT > trigger->older[1];
 }
 
-bool fs_trigger_step(fs_trigger *trigger, int32_t signal, bool frozen) {
-    average(trigger, (int64_t)signal * signal, frozen);
+static bool exceeds(const fs_trigger *trigger, int64_t sta, int64_t lta, bool was_over) {
+    return times_q24(sta, was_over ? trigger->inverse_off_q24 : trigger->inverse_on_q24) >= lta;
+}
+
+/* The vertical often hardly shows an S wave, whose time and peak the gateway needs. */
+static bool is_shearing(const fs_trigger *trigger) {
+    return (trigger->shearing || trigger->side_sta >> SHEAR_ENERGY_SHIFT > trigger->sta) &&
+           exceeds(trigger, trigger->side_sta, trigger->side_lta + trigger->least_lta,
+                   trigger->shearing);
+}
+
+bool fs_trigger_step(fs_trigger *trigger, int64_t vertical, int64_t horizontal, bool frozen) {
+    average(trigger, vertical, horizontal, frozen);
+    if (!fs_trigger_armed(trigger)) {
+        return false;
+    }
     const bool was_on = trigger->on;
-    const uint32_t inverse_q24 = was_on ? trigger->inverse_off_q24 : trigger->inverse_on_q24;
-    trigger->on =
-        fs_trigger_armed(trigger) && times_q24(trigger->sta, inverse_q24) >= background(trigger);
+    trigger->shearing = is_shearing(trigger);
+    trigger->on = trigger->shearing || exceeds(trigger, trigger->sta, background(trigger), was_on);
     if (!trigger->on || (was_on && !has_jumped(trigger))) {
         return false;
     }

@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct {
     int64_t sta, lta;
+    int64_t side_sta, side_lta; /* of the horizontals */
     int64_t least_lta;
     int64_t peak;     /* of the STA in this trigger */
     int64_t older[2]; /* `peak` as it was at the ends of the last two STA windows */
@@ -24,11 +25,13 @@ typedef struct {
     uint32_t seen;       /* samples so far, up to one LTA window */
     uint32_t since_pick; /* samples */
     bool on;
+    bool shearing; /* the horizontals hold the trigger on */
 } fs_trigger;
 
 void fs_trigger_init(fs_trigger *trigger, const fs_trigger_settings *settings);
-/* Returns whether this sample is a pick. `frozen`: the sensor only repeated its last reading. */
-bool fs_trigger_step(fs_trigger *trigger, int32_t signal, bool frozen);
+/* Takes a sample's energies, and returns whether it is a pick. `frozen`: the sensor only repeated
+ * its last reading. */
+bool fs_trigger_step(fs_trigger *trigger, int64_t vertical, int64_t horizontal, bool frozen);
 /* False until half an LTA window has been seen. */
 bool fs_trigger_armed(const fs_trigger *trigger);
 uint16_t fs_trigger_ratio_q8(const fs_trigger *trigger);

@@ -96,6 +96,12 @@ def test_a_mainshock_is_picked_while_its_foreshock_holds_the_trigger():
     assert picks_s(motion) == pytest.approx([30, 34], abs=0.1)
 
 
+def test_an_s_wave_that_the_vertical_hardly_shows_is_picked():
+    p_wave, s_wave = burst(70, 30, 3000) * (0.3, 0.3, 1), burst(70, 50, 8000) * (1, 1, 0.02)
+    motion = noise(70) + p_wave + s_wave
+    assert picks_s(motion) == pytest.approx([30, 50], abs=0.1)
+
+
 def test_the_millisecond_counter_may_wrap():
     motion = noise(40) + burst(40, 30, 5000)
     wrapping = np.arange(len(motion)) * 8 + 2**32 - 29_000

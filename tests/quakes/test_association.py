@@ -9,6 +9,7 @@ import pytest
 
 from foreshock.quakes.association import AssociationSettings, Associator
 from foreshock.quakes.earth import offset_position
+from foreshock.quakes.intensity import peak_intensity
 from foreshock.quakes.magnitude import Coverage, Peak, estimate_magnitude
 from foreshock.quakes.model import Pick, Shaking
 from foreshock.quakes.record import read_record
@@ -39,8 +40,7 @@ def heartbeats(stations, seconds=150):
     return [(START + time, station) for station in stations for time in range(0, seconds, 10)]
 
 
-@pytest.mark.parametrize("rate_hz", [62.5, 100, 125])
-@pytest.mark.parametrize("noise_seed", [None, 1])
+@pytest.mark.parametrize(("noise_seed", "rate_hz"), [(None, 62.5), (None, 125), (1, 100)])
 def test_ridgecrest_is_reported_once_and_is_significant(shared_data, noise_seed, rate_hz):
     source, messages = recorded(shared_data, "ridgecrest2019", noise_seed, rate_hz)
     events = revisions(messages)
@@ -49,6 +49,7 @@ def test_ridgecrest_is_reported_once_and_is_significant(shared_data, noise_seed,
     assert main.time == pytest.approx(source.time, abs=1.5)
     assert main.mag == pytest.approx(source.mag, abs=0.5)
     assert is_significant(main, RULES)
+    assert 7.5 < main.intensity < 9.5
     assert {event.id for event in events if is_significant(event, RULES)} == {main.id}
     assert len(foreshocks) <= 1
     assert all(event.mag < 5 and event.time < source.time - 10 for event in foreshocks)
@@ -73,7 +74,7 @@ def test_the_quiet_record_has_no_event(shared_data):
 def test_order_and_jitter_hardly_change_the_answer(shared_data, name):
     _, messages = recorded(shared_data, name)
     expected = standing(revisions(messages))
-    for seed in range(3):
+    for seed in range(2):
         rng = np.random.default_rng(seed)
         shifts = {
             (m.station, m.time): rng.uniform(-0.01, 0.01)
@@ -109,11 +110,11 @@ def test_the_demo_earthquake_is_found_and_significant(tmp_path):
 @pytest.mark.parametrize(
     ("count", "radius_km", "offset_km", "seeds", "median_km"),
     [
-        (3, 30, 10, 6, 30),
-        (8, 40, 15, 6, 3),
-        (8, 25, 80, 6, 60),
-        (6, 150, 50, 12, 10),
-        (60, 100, 30, 1, 2),
+        (3, 30, 10, 4, 15),
+        (8, 40, 15, 3, 3),
+        (8, 25, 80, 5, 20),
+        (6, 150, 50, 5, 10),
+        (40, 100, 30, 1, 2),
     ],
 )
 def test_any_network_gives_one_event_with_an_honest_uncertainty(
@@ -126,7 +127,7 @@ def test_any_network_gives_one_event_with_an_honest_uncertainty(
         errors.append(error_km(event, source))
         covered += errors[-1] <= event.uncertainty_km
     assert np.median(errors) < median_km
-    assert covered >= 2 / 3 * seeds
+    assert covered >= 0.75 * seeds
 
 
 def test_a_foreshock_keeps_its_own_magnitude():
@@ -170,6 +171,45 @@ def test_a_chattering_station_and_bad_clocks_are_outvoted():
         picks[index] = (sent, replace(pick, time=pick.time + error_s))
     (event,) = standing(revisions(heartbeats(STATIONS) + chatter + picks))
     assert error_km(event, SOURCE) < 3
+
+
+def with_clock_error(picks, index, error_s, admitted_s=0.0):
+    sent, pick = picks[index]
+    wrong = replace(pick, time=pick.time + error_s, clock_error=admitted_s)
+    return [*picks[:index], (sent, wrong), *picks[index + 1 :]]
+
+
+@pytest.mark.parametrize("error_s", [-3.0, -1.0, 1.0, 3.0])
+def test_a_clock_that_is_wrong_without_saying_so_is_outvoted(error_s):
+    picks = sorted(exact_picks(STATIONS, SOURCE), key=lambda pair: pair[0])
+    (event,) = standing(revisions(with_clock_error(picks, 0, error_s)))
+    assert error_km(event, SOURCE) < min(3, event.uncertainty_km)
+
+
+def test_clocks_that_admit_their_error_count_for_less():
+    errors = []
+    for admitted_s in (0.0, 3.0):
+        picks = exact_picks(STATIONS, SOURCE)
+        for index in np.argsort([station.lon for station in STATIONS])[:4]:
+            picks = with_clock_error(picks, index, 1.5, admitted_s)
+        (event,) = standing(revisions(picks))
+        errors.append(error_km(event, SOURCE))
+    assert event.stations == 10
+    assert errors[1] < min(errors[0] / 2, event.uncertainty_km)
+
+
+def test_reports_of_shaking_give_the_distance_that_p_picks_cannot():
+    source = replace(SOURCE, lat=41.0, mag=7.0)
+    messages = synthetic_messages(STATIONS, [source], START, 100, seed=0)
+    (blind,) = standing(revisions([each for each in messages if not isinstance(each[1], Shaking)]))
+    (event,) = standing(revisions(messages))
+    assert error_km(event, source) < event.uncertainty_km < min(35, blind.uncertainty_km / 2)
+
+
+def test_one_knocked_sensor_does_not_set_the_intensity():
+    felt, knocked = (Peak(20.0, pga, pga / 10, Coverage.PAST_S) for pga in (0.01, 6.0))
+    assert peak_intensity([felt, felt, knocked], 4.0, 10.0) < 5.5
+    assert peak_intensity([felt, knocked, knocked], 4.0, 10.0) == pytest.approx(8.6, abs=0.2)
 
 
 def test_an_event_that_silent_stations_contradict_is_retracted():

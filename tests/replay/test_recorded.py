@@ -1,16 +1,15 @@
 """The main job, on real records, through the command line."""
 
 import json
-import os
-import subprocess
-import sys
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
 import pytest
 from pyproj import Geod
 
 from tests.support import foreshock
+
+RIDGECREST = "ridgecrest2019"
 
 
 @pytest.fixture
@@ -21,10 +20,9 @@ def records(shared_data):
 def replay(record, on, folder):
     """From a copy that holds no answers."""
     bare = folder / "record"
-    if not bare.exists():
-        bare.mkdir()
-        for file in (*record.glob("*.mseed"), record / "stations.csv"):
-            (bare / file.name).symlink_to(file)
+    bare.mkdir(parents=True)
+    for file in (*record.glob("*.mseed"), record / "stations.csv"):
+        (bare / file.name).symlink_to(file)
     done = foreshock("replay", bare, "--on", on, "--json", cwd=folder)
     assert "Problem" not in done.stderr
     assert ("in Renode" in done.stderr) == (on == "renode")
@@ -44,36 +42,27 @@ def assert_found(events, record, km, seconds):
     return event
 
 
-@contextmanager
-def loaded_host():
-    spin = [sys.executable, "-c", "import time\nwhile time.process_time() < 300: pass"]
-    with ExitStack() as stack:
-        for _ in range(min(os.cpu_count(), 8)):
-            stack.callback(stack.enter_context(subprocess.Popen(spin)).kill)
-        yield
-
-
-@pytest.mark.parametrize("on", ["sim", pytest.param("renode", marks=pytest.mark.renode)])
-def test_ridgecrest_is_found_and_significant(records, on, tmp_path):
-    record = records / "ridgecrest2019"
-    event = assert_found(replay(record, on, tmp_path), record, km=5, seconds=2)
+def assert_ridgecrest(events, records):
+    event = assert_found(events, records / RIDGECREST, km=3, seconds=1.5)
     assert event["stations"] == 10
-    assert event["significant"]
+    assert [each for each in events if each["significant"]] == [event]
 
 
-@pytest.mark.parametrize("on", ["sim", pytest.param("renode", marks=pytest.mark.renode)])
-def test_the_quiet_record_yields_no_event(records, on, tmp_path):
-    assert replay(records / "openeew_quiet", on, tmp_path) == []
+@pytest.mark.renode
+def test_ridgecrest_is_found_and_significant_in_renode(records, tmp_path):
+    assert_ridgecrest(replay(records / RIDGECREST, "renode", tmp_path), records)
 
 
-def test_a_moderate_earthquake_on_cheap_sensors_is_found_and_not_significant(records, tmp_path):
-    record = records / "openeew_m5.3_2020"
-    assert not assert_found(replay(record, "sim", tmp_path), record, km=10, seconds=3)[
-        "significant"
-    ]
+def test_every_record_is_judged_rightly_and_a_loaded_host_changes_no_answer(records, tmp_path):
+    idle = replay(records / RIDGECREST, "sim", tmp_path / "idle")
+    assert_ridgecrest(idle, records)
 
-
-def test_a_loaded_host_changes_no_answer(records, tmp_path):
-    idle = replay(records / "ridgecrest2019", "sim", tmp_path)
-    with loaded_host():
-        assert replay(records / "ridgecrest2019", "sim", tmp_path) == idle
+    names = RIDGECREST, "openeew_m5.3_2020", "openeew_quiet"
+    with ThreadPoolExecutor() as pool:  # each is the others' load
+        loaded, moderate, quiet = pool.map(
+            lambda name: replay(records / name, "sim", tmp_path / name), names
+        )
+    assert loaded == idle
+    assert quiet == []
+    assert moderate == [assert_found(moderate, records / names[1], km=10, seconds=3)]
+    assert not moderate[0]["significant"]

@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from pydantic import Field
 
 from foreshock.quakes.bulletin import Bulletin, Track
+from foreshock.quakes.memory import Memory, recall, remember
 from foreshock.quakes.model import Event, Pick, Shaking
 from foreshock.quakes.network import MEMORY_S, Network
 from foreshock.quakes.solution import Solution, Wake
@@ -22,6 +23,7 @@ from foreshock_codegen.files import Settings
 log = logging.getLogger(__name__)
 
 _FIRM_SCORE = 30.0  # about eight clean picks; no rival may take the picks of such an earthquake
+_WORST_CLOCK_S = 10.0  # a vaguer pick would fit any earthquake
 _LAST_SECOND = 253_402_300_000.0  # of the year 9999, past which a time has no date
 
 
@@ -35,12 +37,17 @@ class AssociationSettings(Settings):
 class Associator:
     """Each method that returns events returns those that are new, revised or retracted."""
 
-    def __init__(self, settings: AssociationSettings) -> None:
+    def __init__(self, settings: AssociationSettings, memory: Memory | None = None) -> None:
         crust = Crust(settings.p_speed_km_s, settings.s_speed_km_s)
         self._min_stations = settings.min_stations
         self._network = Network()
         self._solver = Solver(self._network, crust, settings.min_stations, settings.max_distance_km)
         self._bulletin = Bulletin(self._network, settings.min_stations)
+        if memory:
+            recall(memory, self._solver, self._bulletin)
+
+    def memory(self) -> Memory:
+        return remember(self._network, self._bulletin)
 
     def add_station(self, station: str, lat: float, lon: float, time: float) -> None:
         """A heartbeat. It makes the station's silence count as evidence."""
@@ -49,6 +56,9 @@ class Associator:
 
     def add_pick(self, pick: Pick) -> list[Event]:
         if not _is_placed(pick.station, pick.lat, pick.lon, pick.time):
+            return []
+        if not 0 <= pick.clock_error <= _WORST_CLOCK_S:
+            log.warning("ignoring a pick of %s, whose clock may be far out", pick.station)
             return []
         if not self._network.add_pick(pick):
             return []
@@ -68,8 +78,9 @@ class Associator:
         tracks = self._bulletin.near(pick.time)
         # What passed for an S wave or for coda may prove to be the start of something larger.
         disproved = [track for track in tracks if _has_outgrown_arrival(track, shaking.station)]
-        for track in disproved:
-            self._refit(track)
+        for track in tracks:
+            if track in disproved or self._has_new_surges(track, pick):
+                self._refit(track)
         if disproved or (was_masked and not _masked(pick, tracks)):
             self._place(pick)
         return self._bulletin.publish(pick.time)
@@ -114,16 +125,27 @@ class Associator:
                 self._refit(track)
         return True
 
+    def _has_new_surges(self, track: Track, pick: Pick) -> bool:
+        solution = track.solution
+        if solution.location.surges is None or solution.wake(pick, track.mag) is Wake.CLEAR:
+            return False
+        return self._solver.has_new_surges(solution, self._open_to(track))
+
+    def _open_to(self, track: Track) -> list[Pick]:
+        """The picks that no other earthquake has, and that are not too strong for this one."""
+        old = track.solution
+        others = [other for other in self._bulletin.near(old.time) if other is not track]
+        picks = old.picks.union(self._network.picks_between(old.time - 60, old.time + MEMORY_S))
+        taken = {pick for other in others for pick in other.solution.picks}
+        return [pick for pick in picks - taken if not old.is_outgrown_by(pick)]
+
     def _refit(self, track: Track) -> None:
         """Gather the track's picks afresh. It ends if too few are left, or if it is a duplicate."""
         if not track.is_live:
             return
         old = track.solution
         others = [other for other in self._bulletin.near(old.time) if other is not track]
-        picks = old.picks.union(self._network.picks_between(old.time - 60, old.time + MEMORY_S))
-        taken = {pick for other in others for pick in other.solution.picks}
-        free = [pick for pick in picks - taken if not old.is_outgrown_by(pick)]
-        new = self._solver.refine(old.location, free)
+        new = self._solver.refine(old.location, self._open_to(track))
         if new is None:
             self._bulletin.dissolve(track)
             return

@@ -1,22 +1,26 @@
 """Association as a dataflow block."""
 
-from foreshock.flow import Block, Context, Output, Packet, receives
+from foreshock.flow import Block, Output, Packet, receives
 from foreshock.quakes.association import AssociationSettings, Associator
+from foreshock.quakes.memory import Memory
 from foreshock.quakes.model import Event, Heartbeat, Pick, Shaking
 
 
 class Associate(Block):
-    """Emits every new, revised and retracted event.
-
-    What it knows outlives a restart, but not a kill or a change of its parameters.
-    """
+    """Emits every new, revised and retracted event."""
 
     params: AssociationSettings
+    state: Memory
     events = Output(Event)
 
-    def __init__(self, params: AssociationSettings, context: Context) -> None:
-        super().__init__(params, context)
-        self._associator = Associator(self.params)
+    def open(self) -> None:
+        self._associator = Associator(self.params, self.state)
+
+    def before_checkpoint(self) -> None:
+        self.state = self._associator.memory()
+
+    def close(self) -> None:
+        self.before_checkpoint()
 
     @receives(Pick)
     def picks(self, packet: Packet[Pick]) -> None:

@@ -1,11 +1,13 @@
 """The earthquakes being followed, and what has been said of each: ids, revisions, retractions."""
 
 import math
+import zlib
 from collections import defaultdict, deque
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from foreshock.quakes.earth import lat_lon
+from foreshock.quakes.intensity import peak_intensity
 from foreshock.quakes.magnitude import estimate_magnitude
 from foreshock.quakes.model import Event, Pick, Shaking
 from foreshock.quakes.network import MEMORY_S, Network
@@ -31,20 +33,20 @@ class Bulletin:
     def __init__(self, network: Network, min_stations: int) -> None:
         self._network = network
         self._min_stations = min_stations
-        self._tracks: deque[Track] = deque(maxlen=_MAX_TRACKS)
+        self.tracks: deque[Track] = deque(maxlen=_MAX_TRACKS)
         self._retractions: list[Event] = []
-        self._serial = 0
+        self.serial = 0  # ids given out
 
     def near(self, time: float) -> list[Track]:
-        return [track for track in self._tracks if abs(time - track.solution.time) < MEMORY_S]
+        return [track for track in self.tracks if abs(time - track.solution.time) < MEMORY_S]
 
     def open(self, solution: Solution) -> Track:
-        self._tracks.append(Track(solution))
-        return self._tracks[-1]
+        self.tracks.append(Track(solution))
+        return self.tracks[-1]
 
     def dissolve(self, track: Track) -> None:
-        if track in self._tracks:
-            self._tracks.remove(track)
+        if track in self.tracks:
+            self.tracks.remove(track)
         track.is_live = False
         if last := track.reported:
             self._retractions.append(replace(last, revision=last.revision + 1, retracted=True))
@@ -88,10 +90,11 @@ class Bulletin:
         solution, location, last = track.solution, track.solution.location, track.reported
         peaks = tuple(solution.peak(station, each) for station, each in reports.items())
         estimate = estimate_magnitude(peaks, location.uncertainty_km)
+        intensity = peak_intensity(peaks, estimate[0], location.depth_km) if estimate else None
         lat, lon = lat_lon(location.vector)
         residuals = [arrival.residual for arrival in solution.arrivals]
         return Event(
-            id=last.id if last else self._new_id(location.time),
+            id=last.id if last else self._new_id(solution),
             revision=last.revision if last else 0,
             time=round(location.time, 3),
             lat=round(lat, 4),
@@ -102,11 +105,15 @@ class Bulletin:
             uncertainty_km=round(location.uncertainty_km, 1),
             rms_s=round(math.hypot(*residuals) / math.sqrt(len(residuals)), 2),
             arrivals=solution.arrivals,
+            intensity=round(intensity, 1) if intensity else None,
         )
 
-    def _new_id(self, time: float) -> str:
-        self._serial += 1
-        return f"fs{datetime.fromtimestamp(max(time, 0), UTC):%Y%m%dT%H%M%S}-{self._serial}"
+    def _new_id(self, solution: Solution) -> str:
+        """The first pick keeps it unique even if the serial is lost, or another gateway's too."""
+        self.serial += 1
+        first = solution.match.arrivals[0][0]
+        mark = zlib.crc32(f"{self.serial} {first.station} {first.time:.3f}".encode()) & 0xFFFFFF
+        return f"fs{datetime.fromtimestamp(max(solution.time, 0), UTC):%Y%m%dT%H%M%S}-{mark:06x}"
 
 
 def _cause(pick: Pick, tracks: list[Track]) -> Track | None:

@@ -10,9 +10,10 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import softmax
 
-from foreshock.quakes.earth import Floats, displaced, distances_km, rings, unit_vectors
+from foreshock.quakes.earth import RADIUS_KM, Floats, displaced, distances_km, rings, unit_vectors
 from foreshock.quakes.model import Pick
-from foreshock.quakes.travel import Crust, Ray, variance
+from foreshock.quakes.surge import Surge, log_likelihood
+from foreshock.quakes.travel import Crust, Ray, clock_variance, variance
 
 MISS_PENALTY = 1.5  # log-odds against a working station failing to pick a wave that others picked
 
@@ -29,6 +30,8 @@ _NEAR_BEST = 2.0
 _STRAY_DENSITY = np.array([0.005, 0.005, 0.15])
 _FREEDOM = 4.0  # of Student's t, whose heavy tails forgive a late pick
 _MODEL_ERROR_KM = 2.0  # what the real crust does to all rays alike, which no residual shows
+_ONE_SIDED_ERROR = 0.2  # and this share of the distance, if the rays all leave on one side
+_NEAREST = 4  # stations that the distance is taken to
 _ALTERNATIVES = 24
 
 
@@ -48,6 +51,7 @@ class Location:
     time: float
     uncertainty_km: float
     trials: Trials  # this hypocentre, then others that the arrivals allow
+    surges: tuple[Surge, ...] | None  # None if they were not asked for
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +68,10 @@ def locate(
     silent: tuple[tuple[float, float], ...],
     crust: Crust,
     max_distance_km: float,
+    surges: tuple[Surge, ...] | None = None,
 ) -> Location:
     """`arrivals` are in order of time; `silent` are the positions of stations that felt nothing."""
-    problem = _Problem(arrivals, silent, crust, max_distance_km)
+    problem = _Problem(arrivals, silent, crust, max_distance_km, surges)
     offsets = np.column_stack(rings(1.0, max_distance_km, _SPOKES))
     scouted = problem.grid(offsets, np.hypot(*offsets.T) * 2 * np.pi / _SPOKES, _SCOUTED_DEPTHS)
     broad = _close_in(problem, problem.grid(*_zoom(scouted, _NEGLIGIBLE)), _NEGLIGIBLE)
@@ -102,15 +107,17 @@ class _Problem:
         silent: tuple[tuple[float, float], ...],
         crust: Crust,
         max_distance_km: float,
+        surges: tuple[Surge, ...] | None,
     ) -> None:
         picks = [pick for pick, _ in arrivals]
         self._rays = np.array([ray for _, ray in arrivals])
         self._epoch = picks[0].time
         self._times = np.array([pick.time - self._epoch for pick in picks])
         # An error of speed along the path that all rays share only shifts the origin time.
-        self._spread = variance(self._times, self._rays)
+        self._spread = variance(self._times, self._rays) + clock_variance(picks)
         self._stations = unit_vectors([pick.lat for pick in picks], [pick.lon for pick in picks])
         self._silent = unit_vectors(*np.reshape(silent, (-1, 2)).T)
+        self._surges = surges
         self._crust = crust
         self._max_distance_km = max_distance_km
 
@@ -119,17 +126,16 @@ class _Problem:
         distances = distances_km(vectors, self._stations)
         # A node stands for its whole cell, so a coarse one must not be judged too finely.
         slack_s = 0.2 * cells_km[:, None, None] / self._crust.p_km_s
-        origins, misfit = self._fit(distances[:, None, :], _DEPTHS_KM[depths, None], slack_s)
+        times = self._crust.times(distances[:, None, :], _DEPTHS_KM[depths, None])
+        origins, misfit = self._fit(times, slack_s)
+        if self._surges:
+            misfit -= log_likelihood(self._surges, self._rays.tolist(), times)
         log_p = _DEPTH_PRIOR[depths] - misfit + self._prior(offsets, vectors, distances)[:, None]
         return _Grid(offsets, cells_km, log_p, origins)
 
-    def _fit(
-        self, distances: Floats, depths_km: Floats | float, slack_s: Floats | float
-    ) -> tuple[Floats, Floats]:
-        """The origin time that best fits the arrivals (the last axis), and its misfit."""
-        travel = self._crust.times(distances, depths_km)[
-            ..., np.arange(len(self._rays)), self._rays
-        ]
+    def _fit(self, times: Floats, slack_s: Floats | float) -> tuple[Floats, Floats]:
+        """The origin time that best fits travel times by [..., arrival, ray], and its misfit."""
+        travel = times[..., np.arange(len(self._rays)), self._rays]
         implied, spread = self._times - travel, self._spread + slack_s**2
         weights = np.where(self._rays == Ray.S, 0.01, 1.0) / spread
         for _ in range(2):
@@ -148,18 +154,27 @@ class _Problem:
         rarity = 2.5 * np.log(np.hypot(reach, 30.0))
         return np.asarray(-rarity - 50 * beyond**2 - MISS_PENALTY * misses)
 
+    def _model_error_km(self, vector: Floats) -> float:
+        """Wrong speeds cancel between stations on opposite sides, and otherwise add up."""
+        towards = np.unique(self._stations, axis=0) - vector
+        chords = np.linalg.norm(towards, axis=1, keepdims=True)
+        lopsidedness = np.linalg.norm((towards / np.maximum(chords, 1e-9)).mean(axis=0))
+        distance_km = RADIUS_KM * np.sort(chords, axis=0)[:_NEAREST].mean()
+        return float(np.hypot(_MODEL_ERROR_KM, _ONE_SIDED_ERROR * lopsidedness * distance_km))
+
     def summarise(self, broad: _Grid, fine: _Grid) -> Location:
         # Sharpened, the mean lies near the mode, yet moves smoothly when a pick does.
         sharp = softmax(3 * fine.log_p)
         centre = sharp.sum(axis=1) @ fine.offsets
         depth_km = float(sharp.sum(axis=0) @ _DEPTHS_KM)
         vector = displaced(self._stations[0], *centre)
-        time = float(self._fit(distances_km(vector, self._stations), depth_km, 0.0)[0])
+        times = self._crust.times(distances_km(vector, self._stations), depth_km)
+        time = float(self._fit(times, 0.0)[0])
 
         mass = softmax(broad.log_p)
         errors = np.hypot(*(broad.offsets - centre).T)
         radius = np.quantile(errors, 0.9, weights=mass.sum(axis=1), method="inverted_cdf")
-        uncertainty = np.linalg.norm([radius, fine.cells_km[0], _MODEL_ERROR_KM])
+        uncertainty = np.linalg.norm([radius, fine.cells_km[0], self._model_error_km(vector)])
 
         drawn = np.searchsorted(np.cumsum(mass), (np.arange(_ALTERNATIVES) + 0.5) / _ALTERNATIVES)
         nodes, levels = np.unravel_index(drawn, mass.shape)
@@ -168,4 +183,4 @@ class _Problem:
             np.append(depth_km, _DEPTHS_KM[levels]),
             np.append(time, broad.origins[nodes, levels]),
         )
-        return Location(vector, depth_km, time, float(uncertainty), trials)
+        return Location(vector, depth_km, time, float(uncertainty), trials, self._surges)

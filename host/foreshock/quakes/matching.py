@@ -13,7 +13,7 @@ from foreshock.quakes.earth import Floats, displaced, distances_km, rings
 from foreshock.quakes.locate import MISS_PENALTY, Trials
 from foreshock.quakes.model import Pick
 from foreshock.quakes.network import MEMORY_S, Network, Site
-from foreshock.quakes.travel import Crust, Ray, variance
+from foreshock.quakes.travel import Crust, Ray, clock_variance, variance
 
 # By ray: the width of residuals, in seconds, at which an arrival is as likely as a stray pick.
 _LOG_CHANCE_WIDTH = np.log([15.0, 14.0, 7.0])
@@ -102,8 +102,9 @@ def best_match(
     spread = variance(travel) + np.square(slack_s)[..., None]
 
     elapsed = np.array([pick.time for pick in ordered]) - trials.times[:, None]
-    gains = (_LOG_CHANCE_WIDTH - 0.5 * np.log(spread))[:, columns]
-    gains -= (elapsed[..., None] - travel[:, columns]) ** 2 / (2 * spread[:, columns])
+    spread = spread[:, columns] + clock_variance(ordered)[:, None]
+    gains = _LOG_CHANCE_WIDTH - 0.5 * np.log(spread)
+    gains -= (elapsed[..., None] - travel[:, columns]) ** 2 / (2 * spread)
     gains -= [_doubt(pick, sites[column[pick.station]]) for pick in ordered]
 
     totals, outwards = _running_totals(gains, columns, distances)

@@ -8,9 +8,11 @@ from typing import TypeVar
 
 from foreshock.quakes.earth import Floats, unit_vectors
 from foreshock.quakes.model import Pick, Shaking
+from foreshock.quakes.surge import SHARE
 
 MEMORY_S = 300.0  # how long after its origin an earthquake can still gain picks
 _MAX_PICKS = 32  # a station
+_MAX_RISES = 12  # reports kept of a pick, beside its last
 _SILENCE_S = 30.0  # three missed heartbeats
 
 _Value = TypeVar("_Value")
@@ -35,7 +37,7 @@ class Site:
 class Network:
     def __init__(self) -> None:
         self.sites: dict[str, Site] = {}
-        self._peaks: dict[str, dict[int, Shaking]] = {}  # a report may overtake its pick
+        self._peaks: dict[str, dict[int, list[Shaking]]] = {}  # a report may overtake its pick
 
     def hear(self, station: str, lat: float, lon: float, time: float) -> Site:
         site = self.sites.get(station)
@@ -59,15 +61,22 @@ class Network:
     def add_shaking(self, report: Shaking) -> None:
         key = _key(report.pick_time)
         peaks = self._peaks.setdefault(report.station, {})
-        if key not in peaks or report.duration_s >= peaks[key].duration_s:
-            _remember(peaks, key, report)
+        *earlier, last = sorted([*peaks.get(key, ()), report], key=lambda each: each.duration_s)
+        rises = {each.pga: each for each in reversed(earlier) if each.pga >= SHARE * last.pga}
+        kept = sorted(rises.values(), key=lambda each: each.duration_s)[:_MAX_RISES]
+        _remember(peaks, key, [*kept, last])
 
     def pick_of(self, report: Shaking) -> Pick | None:
         site = self.sites.get(report.station)
         return site.picks.get(_key(report.pick_time)) if site else None
 
+    def reports(self, pick: Pick) -> list[Shaking]:
+        """Those in which the peak rose to near its height, then the last."""
+        return self._peaks.get(pick.station, {}).get(_key(pick.time), [])
+
     def shaking(self, pick: Pick) -> Shaking | None:
-        return self._peaks.get(pick.station, {}).get(_key(pick.time))
+        reports = self.reports(pick)
+        return reports[-1] if reports else None
 
     def pga(self, pick: Pick) -> float:
         report = self.shaking(pick)

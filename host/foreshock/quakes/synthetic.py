@@ -15,8 +15,9 @@ from scipy import fft
 from foreshock.clock import iso_time
 from foreshock.quakes.earth import Floats, distance_km, offset_position
 from foreshock.quakes.model import Station
+from foreshock.quakes.sensor import CHIPS
 
-NOISE_DENSITY = 25e-6 * 9.80665  # m/s² per √Hz, an ADXL355's
+NOISE_DENSITY = CHIPS["adxl355"].noise_density
 
 _DENSITY = 2800.0  # kg/m³
 _STRESS_DROP = 10e6  # Pa

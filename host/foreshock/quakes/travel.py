@@ -1,5 +1,6 @@
 """Travel times through a uniform crust over a uniform mantle, and how far to trust them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from foreshock.quakes.earth import Floats
+from foreshock.quakes.model import Pick
 
 _MOHO_KM = 35.0
 _MANTLE_KM_S = 8.0
@@ -50,3 +52,8 @@ def variance(travel_s: Floats, rays: ArrayLike = tuple(Ray)) -> Floats:
     """Of a residual, in s²: the error of the pick, and that of the speeds along its ray."""
     index = np.asarray(rays)
     return np.asarray(_PICK_ERROR_S[index] ** 2 + (_SPEED_ERROR[index] * travel_s) ** 2)
+
+
+def clock_variance(picks: Iterable[Pick]) -> Floats:
+    """In s². A node states a bound, which is taken for two standard deviations."""
+    return np.array([(pick.clock_error / 2) ** 2 for pick in picks])

@@ -13,6 +13,7 @@ from foreshock.emulate.nodes import SAMPLE_RATE_HZ
 from foreshock.fleet.fleet import Fleet, default_fleet
 from foreshock.gateway.catalogue import named_catalogue
 from foreshock.quakes.record import Record
+from foreshock.quakes.sensor import CHIPS, AddedNoise
 from foreshock.replay.lockstep import shaking
 from foreshock.replay.outcome import Outcome
 from foreshock.replay.progress import Progress
@@ -23,6 +24,7 @@ from foreshock_codegen.errors import InputError
 log = logging.getLogger(__name__)
 
 _SETTLE_S = 3.0  # Nodes notice within this that their data has ended, and report their health.
+_NOISE_SPAN_S = 120.0  # Of a station's record, in which its own noise is measured.
 
 
 def replay(
@@ -55,13 +57,14 @@ def replay(
     start = math.ceil(record.start * 1000) / 1000  # The wire counts whole milliseconds.
 
     moved: set[int] = set()
+    noises = [_added_noise(record, station.id) for station in record.stations]
 
     def motion(node: int, first: int, count: int) -> NDArray[np.float64]:
         begins = start + first / SAMPLE_RATE_HZ
         rows = record.motion(record.stations[node].id, SAMPLE_RATE_HZ, begins, count)
         if np.fmax.reduce(np.abs(rows[:, 2]), initial=0.0) > 0:
             moved.add(node)
-        return rows
+        return rows + noises[node].rows(first, count)
 
     with open_rig(
         fleet,
@@ -84,3 +87,9 @@ def replay(
     return Outcome(
         fleet, rig.firmware, rig.journal, metrics, catalog is None, virtual_s, wall_s, holdings
     )
+
+
+def _added_noise(record: Record, station: str) -> AddedNoise:
+    count = int(min(record.end - record.start, _NOISE_SPAN_S) * SAMPLE_RATE_HZ)
+    ground = record.motion(station, SAMPLE_RATE_HZ, record.start, count)
+    return AddedNoise(CHIPS["adxl355"], ground, SAMPLE_RATE_HZ, seed=station)
