@@ -17,16 +17,22 @@ def _high_pass(samples, corner_hz, rate_hz):
     return signal.sosfilt(sections, samples, axis=0)
 
 
-def _triggers(vertical, rate_hz):
+def _averages(amplitude, short, rate_hz):
+    ratios = recursive_sta_lta(np.ascontiguousarray(amplitude), short, round(10 * rate_hz))
+    return ratios.tolist(), signal.lfilter([1 / short], [1, 1 / short - 1], amplitude**2).tolist()
+
+
+def _triggers(motion, rate_hz):
     """(first, last) samples of each pick's reports."""
     short = round(0.5 * rate_hz)
-    ratios = recursive_sta_lta(vertical, short, round(10 * rate_hz)).tolist()
-    sta = signal.lfilter([1 / short], [1, 1 / short - 1], vertical**2).tolist()
-    first = None
-    for index, ratio in enumerate(ratios):
+    ratios, sta = _averages(motion[:, 2], short, rate_hz)
+    side_ratios, side_sta = _averages(np.hypot(motion[:, 0], motion[:, 1]), short, rate_hz)
+    first, shearing = None, False
+    for index, (ratio, side) in enumerate(zip(ratios, side_ratios, strict=True)):
+        shearing = side > 1.5 if shearing else side > 4 and side_sta[index] > 4 * sta[index]
         if first is None:
-            first = index if ratio > 4 else None
-        elif ratio < 1.5:
+            first = index if ratio > 4 or shearing else None
+        elif ratio < 1.5 and not shearing:
             yield first, index
             first = None
         elif index - first > 2 * short and sta[index] > 16 * sta[index - short]:
@@ -52,7 +58,7 @@ def _picks_and_peaks(station, motion, start, rate_hz):
     acceleration = _high_pass(motion[:, :2], 0.2, rate_hz)
     velocity = _high_pass(acceleration.cumsum(axis=0) / rate_hz, 0.2, rate_hz)
     second = round(rate_hz)
-    for first, last in _triggers(_high_pass(motion[:, 2], 1.0, rate_hz), rate_hz):
+    for first, last in _triggers(_high_pass(motion, 1.0, rate_hz), rate_hz):
         time = start + first / rate_hz
         yield time + LATENCY_S, Pick(station.id, time, station.lat, station.lon, 4.0)
         for end in [*range(first + second, last, second), last]:

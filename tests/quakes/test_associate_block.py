@@ -5,6 +5,7 @@ import pytest
 from foreshock.clock import VirtualClock
 from foreshock.flow.engine import Engine
 from foreshock.flow.graph import check
+from foreshock.flow.registry import Registry
 from foreshock.flow.spec import FlowSpec
 from foreshock.flow.store.codec import decode, encode
 from foreshock.quakes.blocks import Associate
@@ -22,7 +23,7 @@ MESSAGES = [
 
 def graph(**params):
     spec = FlowSpec.model_validate({"blocks": {"associate": {"kind": "associate", **params}}})
-    return check(spec, kinds={"associate": Associate})
+    return check(spec, Registry({"associate": Associate}))
 
 
 def feed(engine, messages):
