@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
-from foreshock.archive.blocks import Ranking
+from foreshock.archive.ranking import Ranking
 from foreshock.fleet.alerts import Alert
 from foreshock.fleet.wire import messages
 from foreshock.flow import Engine, Packet

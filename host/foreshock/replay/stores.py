@@ -10,8 +10,8 @@ from pathlib import Path
 from foreshock.archive.catalogue import read_catalogue
 from foreshock.archive.index import Index
 from foreshock.archive.quicklooks.shelf import Look
+from foreshock.archive.staging.ledger import Copy
 from foreshock.archive.staging.settings import StagingSettings
-from foreshock.archive.staging.stager import Copy
 from foreshock.archive.synthetic import write_demo_catalogue
 from foreshock.clock import Clock
 from foreshock.fleet.fleet import Fleet, centre_of
