@@ -90,10 +90,7 @@ class Crawl:
                 self._skip(f"a linked file is skipped: {error}")
                 continue
             if is_url(location) and (search := _search_link(document)):
-                from foreshock.archive.stac_api import pages  # slow to import
-
-                url, method = resolved(location, search["href"]), search.get("method", "GET")
-                yield from ((url, page) for page in pages(self._fetcher, url, method, self._scope))
+                yield from self._search(location, search)
                 continue
             if not _is_catalogue(document):
                 yield location, document
@@ -101,6 +98,16 @@ class Crawl:
                 if linked not in seen:
                     seen.add(linked)
                     waiting.append(linked)
+
+    def _search(self, location: str, link: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+        from foreshock.archive.stac_api import pages  # slow to import
+
+        try:
+            url = resolved(location, link["href"])
+            method = "POST" if link.get("method") == "POST" else "GET"
+            yield from ((url, page) for page in pages(self._fetcher, url, method, self._scope))
+        except (ValueError, TypeError, AttributeError) as error:
+            raise InputError(f"has a malformed link: {error}", file=location) from error
 
     def _read(self, location: str) -> tuple[str, Any]:
         if is_url(location):

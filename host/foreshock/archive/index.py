@@ -4,9 +4,8 @@ import json
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Self
@@ -20,8 +19,9 @@ from foreshock.archive.items import Entry, Item, Key
 from foreshock.archive.remote import Scope
 from foreshock.archive.search import Interval, Page, Query, find
 from foreshock.database import Database
+from foreshock_codegen.errors import InputError
 
-_BATCH_ITEMS = 2000  # in one transaction: an interrupted crawl keeps those before
+_BATCH_ITEMS = 2000  # in one transaction
 
 
 @dataclass(frozen=True)
@@ -85,10 +85,9 @@ class Index:
     def put(self, entries: Iterable[Entry]) -> Added:
         """Of those that share a key, the last is kept."""
         new = changed = total = 0
-        remaining = iter(entries)
-        while batch := {each.item.key: each for each in islice(remaining, _BATCH_ITEMS)}:
+        for batch in _batches(entries):
             with self.database.write() as connection:
-                counts = tables.store(connection, list(batch.values()))
+                counts = tables.store(connection, batch)
             new, changed, total = new + counts[0], changed + counts[1], total + len(batch)
         return Added(new, changed, total - new - changed)
 
@@ -155,6 +154,21 @@ class Index:
             gone = [row[0] for row in connection.execute(select, [root]) if row[1:] not in keys]
             tables.remove(connection, gone)
         return len(gone)
+
+
+def _batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    """What came before a source failed is handed on too."""
+    batch: dict[Key, Entry] = {}
+    try:
+        for entry in entries:
+            batch[entry.item.key] = entry
+            if len(batch) == _BATCH_ITEMS:
+                yield list(batch.values())
+                batch = {}
+    except InputError:
+        yield list(batch.values())
+        raise
+    yield list(batch.values())
 
 
 def _release(database: Database, scratch: Path | None) -> None:
