@@ -6,6 +6,7 @@ from ci.benchmarks import Figure
 
 
 def figures() -> Iterator[Figure]:
-    from ci.benchmarks.archive import ranking
+    from ci.benchmarks.archive import delivery, ranking
 
     yield from ranking.figures()
+    yield from delivery.figures()

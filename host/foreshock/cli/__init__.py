@@ -8,6 +8,7 @@ import typer
 
 from foreshock.cli import (
     agent,
+    archive,
     brokers,
     doctor,
     fleet,
@@ -32,6 +33,7 @@ app.command()(nodes.drill)
 app.command()(brokers.brokers)
 app.command()(doctor.doctor)
 app.add_typer(agent.app, name="agent")
+app.add_typer(archive.app, name="archive")
 app.add_typer(flow.app, name="flow")
 app.add_typer(gateway.app, name="gateway")
 app.add_typer(keys.app, name="keys")

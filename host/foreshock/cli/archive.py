@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from foreshock.cli import archive_serving, archive_staging
 from foreshock.cli.options import JsonOption
 from foreshock_codegen.errors import InputError
 
@@ -136,6 +137,12 @@ def explain(
         typer.echo(json.dumps(asdict(explanation)))
     else:
         _print_explanation(explanation, ranking)
+
+
+app.command()(archive_staging.stage)
+app.command()(archive_staging.status)
+app.command()(archive_serving.serve)
+app.command()(archive_serving.quicklook)
 
 
 def _ranking(
