@@ -6,8 +6,8 @@ from foreshock.fleet import build, schema
 from foreshock.fleet.fleet import default_fleet, load_fleet
 from foreshock.fleet.starter import starter_text
 from foreshock.gateway.assembly import check_flow
-from foreshock.quakes.model import Station
 from foreshock.gateway.catalogue import named_catalogue
+from foreshock.quakes.model import Station
 from foreshock_codegen.errors import InputError
 
 MANY_ZONES = "".join(
