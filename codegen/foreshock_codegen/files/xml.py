@@ -20,11 +20,11 @@ def parse_xml(text: str, file: FilePath | None = None) -> Element:
             f"not valid XML ({str(error).partition(':')[0]})",
             file=file,
             place=f"line {line}, column {column + 1}",
-            remedy="Export or fetch it again.",
+            remedy="Close every tag and write & as &amp;, or export it again.",
         ) from None
     except DefusedXmlException:
-        problem = "declares XML entities, which are not read"
-        raise InputError(problem, file=file, remedy="Remove the DOCTYPE.") from None
+        problem = "declares XML entities, which can expand without limit or read other files"
+        raise InputError(problem, file=file, remedy="Remove the <!DOCTYPE> part.") from None
     for element in root.iter():
         element.tag = _local(element.tag)
         element.attrib = {_local(name): value for name, value in element.attrib.items()}

@@ -3,12 +3,10 @@
 import re
 import warnings
 from pathlib import Path
-from xml.etree.ElementTree import Element, ParseError
-
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import fromstring
+from xml.etree.ElementTree import Element
 
 from foreshock_codegen.errors import InputError
+from foreshock_codegen.files.xml import parse_xml
 from foreshock_codegen.zones.readers.binary import read_bytes
 from foreshock_codegen.zones.readers.features import Feature, Layer
 from foreshock_codegen.zones.readers.geometry import Geometry
@@ -22,28 +20,10 @@ def read(file: Path) -> Layer:
 
 
 def parse(data: bytes) -> Layer:
-    root = _root(data)
-    for element in root.iter():
-        element.tag = element.tag.rpartition("}")[2]
+    root = parse_xml(_DECLARATION.sub(lambda old: "\n" * old[0].count("\n"), _decoded(data)))
     if root.find(".//NetworkLink") is not None:
         warnings.warn("its links to other files are not followed", stacklevel=2)
     return Layer([_feature(index, each) for index, each in enumerate(root.iter("Placemark"))])
-
-
-def _root(data: bytes) -> Element:
-    try:
-        return fromstring(_DECLARATION.sub(lambda old: "\n" * old[0].count("\n"), _decoded(data)))
-    except DefusedXmlException:
-        raise InputError(
-            "declares XML entities, which can expand without limit or read other files",
-            remedy="Remove the <!DOCTYPE> part.",
-        ) from None
-    except ParseError as error:
-        raise InputError(
-            f"not valid XML ({str(error).partition(':')[0]})",
-            place=f"line {error.position[0]}",
-            remedy="Close every tag and write & as &amp;, or export the file again.",
-        ) from None
 
 
 def _decoded(data: bytes) -> str:
