@@ -88,3 +88,14 @@ def test_a_deletion_needs_only_an_id():
 def test_entities_are_refused():
     with pytest.raises(InputError, match="entities"):
         read_feed(b'<!DOCTYPE a [<!ENTITY b "c">]><quakeml>&b;</quakeml>')
+
+
+def test_a_torn_message_does_not_sink_its_log():
+    origin = {"time": "2024-01-01T00:00:00", "lat": 1, "lon": 2}
+    first, second, third = (
+        json.dumps({"action": "create", "data": {"properties": {"unid": name, **origin}}})
+        for name in "abc"
+    )
+    batch = read_feed(f"{first}\n{second[:40]}\n{third}\n".encode())
+    assert [event.id for event in batch.events] == ["a", "c"]
+    assert [error.place.split(",")[0] for error in batch.skipped] == ["line 2"]

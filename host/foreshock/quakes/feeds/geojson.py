@@ -13,8 +13,20 @@ _SPACE = re.compile(r"\s*")
 
 
 def read_geojson(text: str, file: FilePath | None) -> Batch:
-    features = [feature for value in _values(text, file) for feature in _features(value, file)]
+    try:
+        features = [feature for value in _values(text, file) for feature in _features(value, file)]
+    except InputError:
+        lines = ((f"line {n}", line) for n, line in enumerate(text.split("\n"), 1) if line.strip())
+        batch = gather(lines, _message, file)
+        if len(batch.events) < max(len(batch.skipped), 1):  # It is no log with a message a line.
+            raise
+        return batch
     return gather(((f"feature {n}", each) for n, each in enumerate(features, 1)), _fields, file)
+
+
+def _message(line: str) -> Fields:
+    values = list(_values(line, None))
+    return _fields(values[0] if len(values) == 1 else None)
 
 
 def _values(text: str, file: FilePath | None) -> Iterator[Any]:

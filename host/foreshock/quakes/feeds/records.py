@@ -105,7 +105,9 @@ def text(value: object) -> str:
     """One printable line, or "" for whatever stands for no value."""
     if not isinstance(value, str | int):
         return ""
-    line = "".join(filter(str.isprintable, " ".join(str(value)[:_MAX_TEXT].split())))
+    line = " ".join(str(value)[:_MAX_TEXT].split())
+    if not line.isprintable():
+        line = "".join(filter(str.isprintable, line))
     return "" if line.lower() in _NO_VALUE else line
 
 
