@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from importlib import import_module
 from pathlib import Path
 from urllib.parse import quote
 
@@ -109,6 +110,7 @@ class StoreWaveforms(Block):
     state: RecordingState
 
     def open(self) -> None:
+        import_module("obspy")  # Slow, so now rather than between an earthquake's first picks.
         self._store = self.context.resource(WaveformStore)
         self.context.call_every(_WRITE_EVERY_S, self._write_and_forget)
 

@@ -68,9 +68,10 @@ class Device:
         times = end - period * np.arange(len(micro_g))[::-1]
         rows = np.empty((len(times), 5), np.uint32)
         arrays = np.rint(micro_g).astype(np.int32), (times * 1e3 % 2**32).astype(np.uint32)
-        buffer = self._core.ffi.from_buffer
+        buffers = (self._core.ffi.from_buffer(each.data) for each in arrays)
+        output = self._core.ffi.from_buffer(rows.data)
         listening = self._core.lib.fs_station_feed(
-            self._state, round(1e3 / period), *map(buffer, arrays), len(rows), buffer(rows)
+            self._state, round(1e3 / period), *buffers, len(rows), output
         )
         here = self._station
         if listening and abs(end - self._heartbeat) >= _HEARTBEAT_EVERY_S:
