@@ -47,6 +47,8 @@ def test_a_changed_id_revises_the_event_across_a_restart(tmp_path):
         ([report("usgs", "us1"), report("usgs", "us2", 5, 5)], 2),
         ([[report("usgs", "us1"), report("usgs", "ci2", 2, 10)]], 2),
         ([report("usgs", "us1"), report("emsc", "e", 6, 60, 6.8)], 1),
+        ([report("usgs", "us1", mag=2.5), report("emsc", "e", 5, 40, 2.3)], 1),
+        ([report("usgs", "at1"), report("usgs", "us2", 5, 40, 6.8)], 1),
         ([report("usgs", "us1"), report("emsc", "e", 30)], 2),
         ([report("usgs", "us1"), report("emsc", "e", 0, 400)], 2),
         ([report("usgs", "us1", mag=1.0), report("emsc", "e", 8, 20, 1.2)], 2),
@@ -110,6 +112,13 @@ def test_a_deletion_may_come_first_or_under_another_id(store):
     feed(store, report("usgs", "ci3", 500, aliases=("us2",), updated=T))
     assert feed(store, Event.deletion("us2", "usgs")) == []  # The old id merely left the feed.
     assert [e.retracted for e in feed(store, Event.deletion("us2", "usgs", T + 9))] == [True]
+
+
+def test_an_id_is_revised_and_deleted_under_another_name_of_its_catalogue(store):
+    [event] = feed(store, report("gfz", "a1", mag=9.0), report("neic", "a1", 1, mag=0.9))
+    assert event.mag == 0.9
+    assert [e.retracted for e in feed(store, Event.deletion("a1", "unknown"))] == [True]
+    assert feed(store, report("ingv", "12", 900), Event.deletion("12", "iris")) == []
 
 
 def test_an_event_stands_until_its_last_source_deletes_it(store):

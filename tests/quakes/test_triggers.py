@@ -58,9 +58,11 @@ def test_our_own_estimate_does_not_flicker():
     with EventStore() as store, running(store) as send:
         seen = [
             [each.active for each in send("events", Event("fs1", n, T, 0, 0, 8, 6, upper))]
-            for n, upper in enumerate([6.9, 7.05, 6.95, 7.1, 6.5, 6.9], 1)
+            for n, upper in enumerate([6.9, 7.05, 6.95, 7.1, 5.8, 7.9, 6.5, 6.4], 1)
         ]
-    assert seen == [[], [True], [True], [True], [False], []]
+        assert seen == [[], [True], [True], [True], [], [True], [], []]
+        assert send(wait=9) == []
+        assert [(each.active, each.cause.mag_upper) for each in send(wait=2)] == [(False, 6.4)]
 
 
 def test_what_was_stored_just_before_a_kill_is_still_passed_on():

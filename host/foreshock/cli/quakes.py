@@ -102,7 +102,7 @@ def _read(files: list[Path], min_mag: float | None) -> list["Event"]:
 
 
 def _row(event: "Event") -> list[str]:
-    from foreshock.quakes.events.export import iso_time
+    from foreshock.clock import iso_time
 
     return [
         event.id,

@@ -3,10 +3,10 @@
 import json
 import re
 from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from foreshock.clock import iso_time
 from foreshock.quakes.model import Arrival, Event
 
 _NAMESPACES = {
@@ -26,11 +26,6 @@ _TYPES = {
     "hydroacoustic event", "ice quake", "slide", "landslide", "rockslide", "meteorite",
     "volcanic eruption",
 }  # fmt: skip
-
-
-def iso_time(seconds: float) -> str:
-    moment = datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=round(seconds * 1000))
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def to_record(event: Event) -> dict[str, Any]:

@@ -14,10 +14,10 @@ _KEPT_WITHIN = 2.0  # Reports that are together part only at this many tolerance
 REACH_S = _LONGEST_S * _KEPT_WITHIN
 
 # Magnitude, seconds, km. A small shock is known only to local networks, which agree closely.
-_SMALL, _LARGE = (2.5, 4.0, 30.0), (4.5, 16.0, 120.0)
+_SMALL, _LARGE = (2.5, 8.0, 60.0), (4.5, 16.0, 120.0)
 _P_SPEED_KM_S = 6.0
 _PER_MAGNITUDE, _MOST_FOR_MAGNITUDE = 0.25, 0.6  # First magnitudes can be wildly wrong.
-_OTHER_NETWORK, _SAME_NETWORK = 0.5, 0.08  # Tolerances for one source's two ids.
+_SAME_NETWORK = 0.08  # Tolerances between two ids of one network.
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +102,8 @@ def _mismatch(one: Listing, other: Listing) -> float | None:
         if a.id in other.apart or b.id in one.apart:
             return None
         # A feed without aliases shows a change of id only as a new event in the old one's place.
-        limit = _SAME_NETWORK if _network(a.id) == _network(b.id) else _OTHER_NETWORK
+        if _network(a.id) == _network(b.id):
+            limit = _SAME_NETWORK
     offset = _offset(a, b, widened=a.source != b.source)
     mismatch = offset + min(_PER_MAGNITUDE * _magnitude_gap(a, b), _MOST_FOR_MAGNITUDE)
     if mismatch <= limit or (_together(one, other) and offset <= limit * _KEPT_WITHIN):

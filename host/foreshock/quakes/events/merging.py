@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from foreshock.quakes.events.identity import REACH_S, Listing, group
 from foreshock.quakes.events.preference import combine, is_stale
 from foreshock.quakes.events.tables import Tables
-from foreshock.quakes.model import Event
+from foreshock.quakes.model import FLEET, Event
 
 
 class _Poll:
@@ -32,10 +32,24 @@ class Merging:
     now: float
 
     def take(self, reports: Sequence[Event]) -> None:
+        reports = [self._under_known_source(report) for report in reports]
         poll = _Poll(reports)
         changed = [self._note(report, poll.beside(report)) for report in reports]
         for listing in filter(None, changed):
             self._regroup(self.tables.around(listing))
+
+    def _under_known_source(self, report: Event) -> Event:
+        """A catalogue's name varies with the format and the contributor, but its ids don't."""
+        known = [each.report for each in self.tables.named(report.id)]
+        known = [each for each in known if each.id == report.id and each.source != FLEET]
+        if report.source == FLEET or any(each.source == report.source for each in known):
+            return report
+        for each in known:
+            # Two catalogues may use one number for unrelated earthquakes.
+            is_near = abs(each.time - report.time) <= REACH_S
+            if is_near or not (report.located or report.id.isdigit()):
+                return replace(report, source=each.source)
+        return report
 
     def _note(self, report: Event, beside: set[str]) -> Listing | None:
         """The report's listing, if this changes it."""
