@@ -2,12 +2,16 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from foreshock_codegen.files.wording import printable
+
+_MOST_STYLED_ROWS = 200  # Rich takes over a millisecond to lay out a row.
 
 stdout = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 stderr = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
@@ -28,9 +32,13 @@ def print_rows(
     rows: Iterable[Sequence[str]], headers: Sequence[str] = (), to: Console = stdout
 ) -> None:
     """Aligned columns, the first in bold. Off a terminal no line is wrapped."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    if len(cells) > _MOST_STYLED_ROWS:
+        _print_plainly([list(headers), *cells] if headers else cells, to)
+        return
     table = Table(*headers, box=None, pad_edge=False, show_header=bool(headers))
-    for row in rows:
-        table.add_row(*map(printable, row))
+    for row in cells:
+        table.add_row(*row)
     for column in table.columns:
         column.overflow = "fold"
     table.columns[0].style = "bold"
@@ -39,3 +47,9 @@ def print_rows(
         text = Text.assemble(*((segment.text, segment.style or "") for segment in line))
         text.rstrip()
         to.print(text)
+
+
+def _print_plainly(rows: list[list[str]], to: Console) -> None:
+    widths = [max(map(cell_len, column)) for column in zip_longest(*rows, fillvalue="")]
+    lines = ("  ".join(map(set_cell_size, row, widths)).rstrip() for row in rows)
+    to.out("\n".join(lines))
