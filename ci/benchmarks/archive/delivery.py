@@ -12,8 +12,8 @@ from ci.benchmarks.archive.delivery_world import EVENT, HOUR_S, Scene, World
 from foreshock.archive.demand import Demand
 from foreshock.archive.index import Index
 from foreshock.archive.ranking import rank
-from foreshock.archive.staging.policy import Candidate, Move, plan
-from foreshock.archive.staging.variety import priorities
+from foreshock.archive.staging.policy import OPENED_AHEAD, Candidate, Move, plan
+from foreshock.archive.staging.variety import after_miss, priorities
 
 _SEEDS = 5
 _REQUESTS = 600
@@ -81,8 +81,11 @@ class Lru:
         while sum(scene.size for scene in self.held) > _CAPACITY:
             self.held.popitem(last=False)
 
+    def flowing(self, now: float) -> list[Read]:
+        return [read for read in self.reads if read.begins < now]
+
     def _advance(self, now: float) -> list[Read]:
-        flowing = [read for read in self.reads if read.begins < now]
+        flowing = self.flowing(now)
         for read in flowing:
             read.done += _ARCHIVE_RATE * _STEP_S / len(flowing)
         self.reads = [read for read in self.reads if read.done < read.scene.size]
@@ -107,26 +110,36 @@ class Clairvoyant(Lru):
 
 
 class Staging(Lru):
-    """As the product does it: one copy at a time, and a miss is read past the tiers."""
+    """The product's priorities and plans, carried out as its mover and its spools do."""
 
     def __init__(self, world: World, index: Index, demand: Demand) -> None:
         super().__init__()
         self._index, self._demand = index, demand
         self._scenes = {scene.key[1]: scene for scene in world.scenes}
         self._scores: dict[str, float] = {}
-        self._moves: Iterator[Move] | None = None
+        self._moves: list[Move] | None = None
         self._rank_at: float = _TRIGGER_S
         self._copying: Read | None = None
+        self._missed: dict[Scene, float] = {}
+        self._at_hand: set[Scene] = set()  # in `held` too, but in a spool and not yet in the tier
 
     def observe(self, scene: Scene, now: float) -> None:
         self._demand.record(scene.key, EVENT.time + now)
 
-    def fetch(self, scene: Scene, now: float) -> Read:
-        return self.begin(scene, now)
+    def flowing(self, now: float) -> list[Read]:
+        begun = super().flowing(now)
+        users = [read for read in begun if read.asked]
+        if users and not self._at_hand:
+            return users
+        return [read for read in begun if read.asked or read is self._copying]
 
     def keep(self, read: Read) -> None:
+        self.held[read.scene] = None
         if read is self._copying:
-            self.held[read.scene], self._copying = None, None
+            self._copying = None
+        else:
+            self._at_hand.add(read.scene)
+            self._moves = None
 
     def prefetch(self, now: float) -> None:
         if self._rank_at <= now < HOUR_S:
@@ -134,19 +147,36 @@ class Staging(Lru):
             ranking = rank(self._index, [EVENT], time, self._demand.weights(time))
             self._scores = {key[1]: score for key, score in priorities(ranking.items)}
             self._rank_at, self._moves = now + _REFRESH_S, None
-        while self._copying is None:
-            self._moves = self._moves or plan(self._candidates(), [_CAPACITY])
-            if (move := next(self._moves, None)) is None:
-                break
-            if move.tier is None:
-                del self.held[self._scenes[move.id]]
-            else:
-                self._copying = self.begin(self._scenes[move.id], now)
+        if self._copying is None:
+            self._move(now)
 
-    def _candidates(self) -> Iterator[Candidate]:
+    def _move(self, now: float) -> None:
+        if self._moves is None:
+            self._missed = {scene: at for scene, at in self._missed.items() if scene in self.held}
+            self._missed |= dict.fromkeys(self._at_hand, now)
+            self._moves = list(plan(self._candidates(now), [_CAPACITY]))
+            for scene in self._at_hand:
+                if Move(scene.key[1], 0) not in self._moves:
+                    del self.held[scene]
+            self._at_hand.clear()
+        while self._moves and self._copying is None:
+            move = self._moves.pop(0)
+            scene = self._scenes[move.id]
+            if move.tier is None:
+                del self.held[scene]
+            elif scene not in self.held:
+                self._copying = self.fetch(scene, now)
+        coming = [self._scenes[move.id] for move in self._moves if move.tier is not None]
+        ahead = [self.fetch(scene, now) for scene in coming[:OPENED_AHEAD]]
+        self.reads = [r for r in self.reads if r.asked or r is self._copying or r in ahead]
+
+    def _candidates(self, now: float) -> Iterator[Candidate]:
         for name, score in ({scene.key[1]: 0.0 for scene in self.held} | self._scores).items():
             scene = self._scenes[name]
-            yield Candidate(name, scene.size, score, 0 if scene in self.held else None)
+            least = after_miss(now - self._missed[scene]) if scene in self._missed else 0.0
+            at_hand = scene in self._at_hand
+            tier = 0 if scene in self.held and not at_hand else None
+            yield Candidate(name, scene.size, max(score, least), tier, at_hand)
 
 
 def simulate(seed: int, count: int = _REQUESTS) -> tuple[float, float, float, float]:
@@ -171,5 +201,7 @@ def figures() -> Iterator[Figure]:
     yield Figure(name, ours, lru, "LRU cache of equal size", "s", "a fifth of LRU's")
     yield Figure(f"{name}, beside the bound", ours, bound, "cache that knows the future", "s")
     yield Figure(f"{name}, beside the floor", ours, floor, "every request a hit", "s")
+    avoidable = (ours - floor) / (lru - floor)
+    yield Figure(f"{name}, above the floor", avoidable, None, None, "of LRU's")
     worst = max(run[0] / run[1] for run in runs)
     yield Figure(f"{name}, worst of {_SEEDS} regions", worst, None, None, "of LRU's")

@@ -17,3 +17,7 @@ class RefusedError(StagingError):
 
 class TransferError(StagingError):
     """Storage failed, or gave the wrong bytes. It may work later."""
+
+
+class UnwritableError(TransferError):
+    """The fault is the tier's, so another tier may take the asset."""

@@ -32,14 +32,14 @@ class Source:
 
 
 @contextmanager
-def storage_errors() -> Iterator[None]:
+def storage_errors(kind: type[TransferError] = TransferError) -> Iterator[None]:
     """The storage libraries' errors share no base."""
     try:
         yield
     except StagingError:
         raise
     except Exception as error:
-        raise TransferError(str(error) or type(error).__name__) from error
+        raise kind(str(error) or type(error).__name__) from error
 
 
 def open_local(path: Path) -> Source:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 # A newcomer must beat a copy by this factor, or near ties would swap at each ranking.
 _INCUMBENCY = 1.1
+OPENED_AHEAD = 2  # originals asked for before their turn, as an archive is slow to begin a read
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,6 +14,7 @@ class Candidate:
     size: int
     score: float  # 0 for a copy that is no longer wanted
     tier: int | None = None  # where its copy is; 0 is the fastest
+    at_hand: bool = False  # a user has just read all of it, so copying costs the archive nothing
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +30,7 @@ def plan(candidates: Iterable[Candidate], capacities: Sequence[int]) -> Iterator
     """
     ordered = sorted(candidates, key=_priority, reverse=True)
     layout = _Layout(ordered, _targets(ordered, capacities), capacities)
-    for each in ordered:
+    for each in sorted(ordered, key=lambda each: not each.at_hand):
         yield from layout.settle(each)
 
 

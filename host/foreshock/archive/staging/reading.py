@@ -38,12 +38,12 @@ def opened(
     asset: Asset, tier: str, source: Source, others: Sequence[Callable[[], Source]]
 ) -> OpenAsset:
     """`others` open the same bytes elsewhere, should `source` fail in mid-read."""
-    file = io.BufferedReader(_Failover(source, others))
+    file = io.BufferedReader(Failover(source, others))
     etag = f"{asset.version}-{source.size:x}"
     return OpenAsset(tier, source.size, file, source.path, asset.media_type, etag)
 
 
-class _Failover(Seekable):
+class Failover(Seekable):
     def __init__(self, source: Source, others: Sequence[Callable[[], Source]]) -> None:
         self.size = source.size
         self._source = source

@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import IO, Self
 
 from foreshock.archive.index import Index
 from foreshock.archive.staging.assets import Asset, Key, assets_of
@@ -18,6 +18,7 @@ from foreshock.archive.staging.mover import AbandonedError, Mover, Transfer
 from foreshock.archive.staging.origins import Origins, Source
 from foreshock.archive.staging.reading import OpenAsset, opened
 from foreshock.archive.staging.settings import ORIGIN, StagingSettings
+from foreshock.archive.staging.spools import Spools
 from foreshock.archive.staging.tiers import Tier
 from foreshock.flow import packet_type
 from foreshock_codegen.errors import ForeshockError
@@ -25,6 +26,7 @@ from foreshock_codegen.errors import ForeshockError
 _log = logging.getLogger(__name__)
 _AFTER_FAULT_S = 30
 _CLOSE_S = 5
+_SPOOL_SHARE = 0.25  # of the fastest tier's capacity
 
 
 @packet_type("archive.staged")
@@ -70,7 +72,10 @@ class Stager:
         self._tiers = {each.name: Tier(each, path.parent) for each in settings.tiers}
         self._origins = Origins(settings.origins, base or path.parent)
         self._resources.callback(self._origins.close)
-        self._mover = Mover(self._ledger, self._tiers, self._origins, self._pause)
+        budget = int(settings.tiers[0].capacity * _SPOOL_SHARE) if settings.tiers else 0
+        self._spools = Spools(self._origins, self._spool_file, budget)
+        self._resources.callback(self._spools.close)
+        self._mover = Mover(self._ledger, self._tiers, self._spools, self._pause)
         self._announced: dict[Key, str] = {}  # the worker's own
         self._changed = threading.Condition()  # guards the rest
         self._worker: threading.Thread | None = None
@@ -139,7 +144,19 @@ class Stager:
         with suppress(TransferError):
             tier, source = self._open_copy(asset)
             return opened(asset, tier, source, [lambda: self._open_copy(asset)[1], original])
-        return opened(asset, ORIGIN, original(), [original])
+        shared = self._spools.open(asset, urgent=True, keep=self._is_selected(asset))
+        return opened(asset, ORIGIN, shared, [])
+
+    def _spool_file(self) -> IO[bytes]:
+        for tier in self._tiers.values():
+            with suppress(OSError):
+                return tier.nameless_file()
+        raise OSError("no tier is a folder that can be written")
+
+    def _wake(self) -> None:
+        with self._changed:
+            self._busy = True
+            self._changed.notify_all()
 
     def _open_copy(self, asset: Asset) -> tuple[str, Source]:
         for copy in self.copies(asset.key):
@@ -156,8 +173,10 @@ class Stager:
         return {} if entry is None else assets_of(key, entry.stac, entry.root)
 
     def _selected(self, key: Key) -> list[Asset]:
-        assets, selection = self._assets(key).values(), self._selection
-        return [each for each in assets if not selection or selection & {each.name, *each.roles}]
+        return list(filter(self._is_selected, self._assets(key).values()))
+
+    def _is_selected(self, asset: Asset) -> bool:
+        return not self._selection or bool(self._selection & {asset.name, *asset.roles})
 
     def _start(self) -> threading.Thread:
         file = self._ledger.file
@@ -168,6 +187,7 @@ class Stager:
             raise ForeshockError(f"{file}: another process is staging with it") from None
         worker = threading.Thread(target=self._work, name="staging", daemon=True)
         worker.start()
+        self._spools.on_whole = self._wake
         return worker
 
     def _work(self) -> None:
@@ -179,8 +199,9 @@ class Stager:
             except Exception as fault:  # such as a full disk under the ledger, which may pass
                 _log.error("staging is held up: %s", fault)
                 self._fault = fault
+                self._spools.discard(self._spools.whole())
             with self._changed:
-                if self._wanted is wanted and not self._closing:
+                if self._wanted is wanted and not self._closing and not self._spools.whole():
                     self._busy = False
                     self._changed.notify_all()
                     self._changed.wait(_AFTER_FAULT_S if self._fault else self._mover.retry_in())
@@ -205,7 +226,8 @@ class Stager:
 
     def _pause(self, copy: Copy, seconds: float) -> None:
         def is_moot() -> bool:
-            return self._closing or (copy.score > 0 and copy.key not in self._wanted)
+            withdrawn = copy.score > 0 and copy.key not in self._wanted
+            return self._closing or (withdrawn and not self._mover.was_missed(copy))
 
         with self._changed:
             if self._changed.wait_for(is_moot, seconds):

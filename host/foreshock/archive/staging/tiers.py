@@ -3,15 +3,18 @@
 import os
 import re
 import secrets
+import tempfile
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from fsspec.implementations.local import LocalFileSystem
 
 from foreshock.archive.staging import s3
 from foreshock.archive.staging.assets import Key
+from foreshock.archive.staging.errors import UnwritableError
 from foreshock.archive.staging.origins import Source, open_local, storage_errors
 from foreshock.archive.staging.settings import TierSettings
 
@@ -44,18 +47,26 @@ class Tier:
 
     def write(self, name: str, chunks: Iterable[bytes]) -> None:
         """Returns once the bytes would outlast a power cut. After an error, `remove` the rest."""
-        with storage_errors(), self._filesystem.open(f"{self._root}/{name}", "wb") as file:
-            for chunk in chunks:
-                file.write(chunk)
-        if self._is_local:
-            with storage_errors():
+        with storage_errors(UnwritableError):
+            with self._filesystem.open(f"{self._root}/{name}", "wb") as file:
+                for chunk in chunks:
+                    file.write(chunk)
+            if self._is_local:
                 _sync(Path(self._root, name))
                 _sync(Path(self._root))
+
+    def nameless_file(self) -> IO[bytes]:
+        """Raises an `OSError` unless the tier is a folder that can be written."""
+        if not self._is_local:
+            raise NotADirectoryError(self._root)
+        Path(self._root).mkdir(parents=True, exist_ok=True)
+        return tempfile.TemporaryFile(dir=self._root)
 
     def remove(self, name: str) -> None:
         with storage_errors():
             if self._is_local:
-                Path(self._root, name).unlink(missing_ok=True)
+                with suppress(FileNotFoundError, NotADirectoryError):
+                    Path(self._root, name).unlink()
             else:
                 self._filesystem.rm_file(f"{self._root}/{name}")
 

@@ -43,9 +43,13 @@ def copy_verified(
     limit = tier.settings.bandwidth_mb_s
     throttle = Throttle(limit and limit * 1e6)
 
+    def read() -> bytes:
+        with storage_errors():  # or the tier would get the blame
+            return source.file.read(throttle.chunk)
+
     def chunks() -> Iterator[bytes]:
         left = source.size
-        while chunk := source.file.read(throttle.chunk):
+        while chunk := read():
             left -= len(chunk)
             if left < 0:
                 break

@@ -8,27 +8,48 @@ import numpy as np
 import shapely
 
 from foreshock.archive import factors
+from foreshock.archive.demand import HALF_LIFE_S
 from foreshock.archive.items import Key
 from foreshock.archive.ranking import RankedItem
 
-_MOST_HALVINGS = 50
+_NEXT_BEST = 0.3  # how much of its score a scene keeps for each that would be chosen before it
+_MOST_RIVALS = 50
+_CLEAR_PERCENT = 25
+_REQUEST_WEIGHT = 1.0
 
 
 def priorities(ranked: Sequence[RankedItem]) -> list[tuple[Key, float]]:
-    """Of items that come best first. Each better one of its kind over its middle halves a score.
+    """Best first. Over each place, the newest clear scene of each kind leads, then the next.
 
-    What an item owes to requests is not halved.
+    What an item owes to requests does not depend on its rivals.
     """
     kinds = defaultdict(list)
-    for each in ranked:
+    for each in sorted(ranked, key=_preference):
         kinds[_kind(each)].append(each)
     found = []
     for alike in kinds.values():
         for each, rivals in zip(alike, _rivals(alike), strict=True):
-            observed = factors.demand(each.requests)
-            foreseen = (each.score - observed) * 0.5 ** min(rivals, _MOST_HALVINGS)
-            found.append((each.key, float(observed + foreseen)))
+            alone = each.reason.score if each.reason else 0.0
+            foreseen = alone * _NEXT_BEST ** min(rivals, _MOST_RIVALS)
+            observed = requested(each.requests)
+            found.append((each.key, float(foreseen + (1 - foreseen) * observed)))
     return sorted(found, key=lambda pair: -pair[1])
+
+
+def requested(requests: float) -> float:
+    """The priority that recent requests alone give."""
+    return factors.demand(_REQUEST_WEIGHT * requests)
+
+
+def after_miss(age_s: float) -> float:
+    """The least priority of what was kept as a user read it, even if no ranking lists it."""
+    return requested(0.5 ** (age_s / HALF_LIFE_S)) if age_s < 12 * HALF_LIFE_S else 0.0
+
+
+def _preference(each: RankedItem) -> tuple[float, float]:
+    """Clear ones by age, then the others by cloud."""
+    cloud = 0 if each.item.is_radar else each.item.cloud_percent or 0
+    return max(cloud, _CLEAR_PERCENT), math.inf if each.item.end is None else -each.item.end
 
 
 def _kind(each: RankedItem) -> Hashable:
