@@ -1,7 +1,7 @@
 """Mean delivery time in the hour after an earthquake: staging, LRU, and knowing the future."""
 
 import tempfile
-from collections import OrderedDict, deque
+from collections import Counter, OrderedDict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +17,7 @@ from foreshock.archive.staging.variety import after_miss, priorities
 
 _SEEDS = 5
 _REQUESTS = 600
+_SAMPLE = 12_000
 _CAPACITY = 100 * 10**9
 _CACHE_RATE, _ARCHIVE_RATE = 1e9, 125e6  # bytes/s
 _LATENCY_S = 10
@@ -143,12 +144,14 @@ class Staging(Lru):
 
     def prefetch(self, now: float) -> None:
         if self._rank_at <= now < HOUR_S:
-            time = EVENT.time + now
-            ranking = rank(self._index, [EVENT], time, self._demand.weights(time))
-            self._scores = {key[1]: score for key, score in priorities(ranking.items)}
+            self._scores = self.scores(EVENT.time + now)
             self._rank_at, self._moves = now + _REFRESH_S, None
         if self._copying is None:
             self._move(now)
+
+    def scores(self, time: float) -> dict[str, float]:
+        ranking = rank(self._index, [EVENT], time, self._demand.weights(time))
+        return {key[1]: score for key, score in priorities(ranking.items)}
 
     def _move(self, now: float) -> None:
         if self._moves is None:
@@ -179,8 +182,20 @@ class Staging(Lru):
             yield Candidate(name, scene.size, max(score, least), tier, at_hand)
 
 
-def simulate(seed: int, count: int = _REQUESTS) -> tuple[float, float, float, float]:
-    """Mean seconds with staging, LRU, foresight, and if every request hit."""
+class KnowsTheOdds(Staging):
+    """Staging with a perfect ranking: each scene's share of other requests for the same rupture."""
+
+    def __init__(self, seed: int, world: World, index: Index, demand: Demand) -> None:
+        super().__init__(world, index, demand)
+        counts = Counter(scene.key[1] for _, scene in World(seed).requests(_SAMPLE))
+        self._expected = {name: count * _REQUESTS / _SAMPLE for name, count in counts.items()}
+
+    def scores(self, time: float) -> dict[str, float]:
+        return self._expected
+
+
+def simulate(seed: int, count: int = _REQUESTS) -> tuple[float, ...]:
+    """Mean seconds with staging, LRU, the odds known, foresight, and if every request hit."""
     world = World(seed)
     requests = world.requests(count)
     with (
@@ -190,15 +205,18 @@ def simulate(seed: int, count: int = _REQUESTS) -> tuple[float, float, float, fl
     ):
         index.put(scene.entry() for scene in world.scenes)
         ours = Staging(world, index, demand).mean_delivery(requests)
+        odds = KnowsTheOdds(seed, world, index, demand).mean_delivery(requests)
     floor = fmean(scene.size / _CACHE_RATE for _, scene in requests)
-    return ours, Lru().mean_delivery(requests), Clairvoyant(requests).mean_delivery(requests), floor
+    bound = Clairvoyant(requests).mean_delivery(requests)
+    return ours, Lru().mean_delivery(requests), odds, bound, floor
 
 
 def figures() -> Iterator[Figure]:
     runs = [simulate(seed) for seed in range(_SEEDS)]
-    ours, lru, bound, floor = map(fmean, zip(*runs, strict=True))
+    ours, lru, odds, bound, floor = map(fmean, zip(*runs, strict=True))
     name = "mean delivery time in the first hour"
     yield Figure(name, ours, lru, "LRU cache of equal size", "s", "a fifth of LRU's")
+    yield Figure(f"{name}, beside a perfect ranking", ours, odds, "cache that knows the odds", "s")
     yield Figure(f"{name}, beside the bound", ours, bound, "cache that knows the future", "s")
     yield Figure(f"{name}, beside the floor", ours, floor, "every request a hit", "s")
     avoidable = (ours - floor) / (lru - floor)

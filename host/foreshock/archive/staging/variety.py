@@ -12,10 +12,9 @@ from foreshock.archive.demand import HALF_LIFE_S
 from foreshock.archive.items import Key
 from foreshock.archive.ranking import RankedItem
 
-_NEXT_BEST = 0.3  # how much of its score a scene keeps for each that would be chosen before it
+_NEXT_BEST = 0.4  # how much of its score a scene keeps for each that would be chosen before it
 _MOST_RIVALS = 50
 _CLEAR_PERCENT = 25
-_REQUEST_WEIGHT = 1.0
 
 
 def priorities(ranked: Sequence[RankedItem]) -> list[tuple[Key, float]]:
@@ -31,19 +30,14 @@ def priorities(ranked: Sequence[RankedItem]) -> list[tuple[Key, float]]:
         for each, rivals in zip(alike, _rivals(alike), strict=True):
             alone = each.reason.score if each.reason else 0.0
             foreseen = alone * _NEXT_BEST ** min(rivals, _MOST_RIVALS)
-            observed = requested(each.requests)
+            observed = factors.demand(each.requests)
             found.append((each.key, float(foreseen + (1 - foreseen) * observed)))
     return sorted(found, key=lambda pair: -pair[1])
 
 
-def requested(requests: float) -> float:
-    """The priority that recent requests alone give."""
-    return factors.demand(_REQUEST_WEIGHT * requests)
-
-
 def after_miss(age_s: float) -> float:
     """The least priority of what was kept as a user read it, even if no ranking lists it."""
-    return requested(0.5 ** (age_s / HALF_LIFE_S)) if age_s < 12 * HALF_LIFE_S else 0.0
+    return factors.demand(0.5 ** (age_s / HALF_LIFE_S)) if age_s < 12 * HALF_LIFE_S else 0.0
 
 
 def _preference(each: RankedItem) -> tuple[float, float]:
