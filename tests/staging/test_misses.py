@@ -3,7 +3,9 @@ from threading import Barrier
 
 import pytest
 
+from foreshock.archive.staging import spools
 from foreshock.archive.staging.origins import Origins
+from foreshock.archive.staging.stager import Stager
 from tests.staging.shelf import content, read, settle, tier
 
 
@@ -50,6 +52,20 @@ def test_a_range_or_wrong_bytes_are_not_kept(shelf, fetches):
         read(stager, "b")
         assert settle(stager) == {}
     assert not shelf.files()
+
+
+def test_copying_yields_to_a_user_but_goes_on(shelf, monkeypatch):
+    shelf.add("a", "b", "c")
+    pauses = []
+    monkeypatch.setattr(spools, "_BETWEEN_READS_S", 3600)
+    monkeypatch.setattr(Stager, "_pause", lambda _, copy, seconds: pauses.append(seconds))
+    with shelf.stager() as stager:
+        settle(stager, "a")
+        assert not any(pauses)
+        with stager.open_asset(("", "b"), "data") as asset:
+            asset.file.read(1)
+            assert settle(stager, "c") == {"c": "fast"}
+        assert sum(pauses) == pytest.approx(1)
 
 
 def test_an_unwritable_tier_spills_to_the_next(shelf):
