@@ -2,7 +2,6 @@
  *
  * A probe is a Pick with a date that no pick has. It is recognised in the bytes on the line, so
  * hops are counted without trusting any counter of the core's. */
-#include <string.h>
 
 #include "world.h"
 
@@ -15,7 +14,8 @@
 
 static uint32_t probe_in(const uint8_t *bytes, size_t size) {
     const uint8_t *end = bytes + size;
-    for (const uint8_t *at = bytes; (at = memchr(at, MARK >> 32, (size_t)(end - at))); at++) {
+    for (const uint8_t *at = bytes; (at = __builtin_memchr(at, MARK >> 32, (size_t)(end - at)));
+         at++) {
         fs_reader reader = fs_reader_on(at, (size_t)(end - at));
         if (fs_read_uint(&reader, MARK_SIZE) == MARK && reader.left >= SERIAL_SIZE) {
             return (uint32_t)fs_read_uint(&reader, SERIAL_SIZE);
