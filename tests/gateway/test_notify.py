@@ -13,6 +13,7 @@ from foreshock.flow.store.codec import decode, encode
 from foreshock.gateway.assembly import registry
 from foreshock.gateway.fleet_blocks import NodeMessage
 from foreshock.gateway.node_watch import NodeTable
+from foreshock.gateway.notices import Rehearsal
 from foreshock.quakes.model import Event, Hazard, Trigger
 from tests.firmware.support import starter_fleet
 
@@ -30,10 +31,11 @@ FLOW = {
 
 
 class Listener:
-    def __init__(self, stack):
+    def __init__(self, stack, *marks):
         fleet = starter_fleet()
         self.clock, self.table, self.heard = VirtualClock(NOW), NodeTable(), []
         self._resources, self._stack = [fleet.moved_to(fleet.stations[:1]), self.table], stack
+        self._resources += marks
         self._start(None)
 
     def _start(self, saved):
@@ -157,3 +159,14 @@ def test_a_node_that_was_never_heard_is_told_of_once(gateway):
     gateway.restart()
     gateway.wait(70)
     assert gateway.changes("node") == ["silent"]
+
+
+@pytest.mark.parametrize(("marks", "level"), [((), "notices"), ((Rehearsal(),), "rehearsal")])
+def test_an_emulated_earthquake_cannot_pass_for_a_real_one(marks, level):
+    with ExitStack() as stack:
+        listener, topics = Listener(stack, *marks), []
+        listener.engine.tap("notify.messages", lambda packet: topics.append(packet.value.topic))
+        listener.engine.inject("notify.events", OURS)
+        listener.engine.finish()
+    assert topics == [f"foreshock/test/{level}/event"]
+    assert listener.heard[0]["rehearsal"] == bool(marks)

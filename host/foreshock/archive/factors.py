@@ -19,13 +19,15 @@ def timing(scenes: Summaries, origin: float) -> Floats:
 
 
 def cloud(scenes: Summaries) -> Floats:
-    return np.nan_to_num(1 - 0.0095 * scenes["cloud_percent"].astype(float), nan=0.7)
+    clearness: Floats = 1 - 0.0095 * scenes["cloud_percent"].astype(float)
+    return np.nan_to_num(clearness, nan=0.7)
 
 
 def resolution(scenes: Summaries) -> Floats:
     """1 where single buildings show, a half at 50 m."""
     coarseness = np.maximum(scenes["resolution_m"].astype(float) / 0.5, 1.0)
-    return np.nan_to_num(1 / (1 + 0.5 * np.log10(coarseness)), nan=0.5)
+    sharpness: Floats = 1 / (1 + 0.5 * np.log10(coarseness))
+    return np.nan_to_num(sharpness, nan=0.5)
 
 
 def recency(origin: float, now: float) -> float:

@@ -68,7 +68,7 @@ class QuakeImpact:
             ((self._intensity(km) - _HARMLESS_INTENSITY) / span).clip(0, 1) ** 2
             for km in (nearest_km, middle_km)
         )
-        return (nearest + middle) / 2
+        return np.asarray((nearest + middle) / 2)
 
     def _intensity(self, distance_km: Floats) -> Floats:
         """Interpolated on an even grid, which spares the search that `np.interp` makes."""

@@ -120,7 +120,10 @@ class Index:
                 "SELECT collection, count(*), min(west), min(south), max(east), max(north),"
                 " min(start), max(end) FROM items LEFT JOIN extents USING (number) GROUP BY 1"
             ).fetchall()
-        return [Collection(*r[:2], None if r[2] is None else r[2:6], r[6], r[7]) for r in rows]
+        return [
+            Collection(name, count, None if box[0] is None else tuple(box), start, end)
+            for name, count, *box, start, end in rows
+        ]
 
     def roots(self) -> list[str]:
         with self.database.read() as connection:

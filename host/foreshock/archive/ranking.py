@@ -204,7 +204,7 @@ def _reasons(
     if not len(near):
         return
     cause, scenes = impact.cause, summaries[near]
-    hits = impact.exactly(scenes, np.array([items[at].footprint for at in near], object))
+    hits = impact.exactly(scenes, np.array([item.footprint for item in items], np.object_)[near])
     timing, cloud, resolution = _factors(scenes, cause.time)
     recency = factors.recency(cause.time, now)
     for at in np.flatnonzero(hits.impact):

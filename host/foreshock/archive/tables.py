@@ -62,7 +62,7 @@ def store(connection: sqlite3.Connection, entries: Sequence[Entry]) -> tuple[int
             f"SELECT number, root, deflated FROM {ENTRIES} WHERE collection = ? AND id = ?",
             entry.item.key,
         ).fetchone() or (None, None, None)
-        if root != entry.root or zlib.decompress(deflated) != document:
+        if deflated is None or root != entry.root or zlib.decompress(deflated) != document:
             new += number is None
             written[_write_rows(connection, number, entry, document)] = entry.item
     if written:

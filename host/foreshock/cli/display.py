@@ -6,9 +6,9 @@ from typing import Self
 from rich import progress as bars
 
 from foreshock.cli.terminal import stderr
+from foreshock.gateway.notices import describe_briefly
 from foreshock.replay.journal import Journal
 from foreshock.replay.progress import Progress
-from foreshock.replay.summary import describe_briefly
 from foreshock.replay.wording import count
 from foreshock_codegen.files.wording import printable
 

@@ -19,6 +19,7 @@ from foreshock.gateway.alarms import FleetAlarms
 from foreshock.gateway.fleet_blocks import Directory, FleetDecode, FleetIn, NodeMessage, time_server
 from foreshock.gateway.links import BrokerIn, FleetOut
 from foreshock.gateway.node_watch import WatchNodes
+from foreshock.gateway.notices import Rehearsal
 from foreshock.gateway.notify import Notify
 from foreshock.gateway.openeew import OpenEew
 from foreshock.gateway.store_block import StoreReadings
@@ -102,8 +103,8 @@ def open_gateway(
     stores: Stores,
     shared: Sequence[object] = (),
 ) -> Iterator[Gateway]:
-    """For an owner that steps it. The flow has no checkpoints."""
+    """For an owner that steps it, with emulated nodes. The flow has no checkpoints."""
     connection = connect(fleet, "gateway", brokers, keepalive=_LONGEST_KEEPALIVE_S, resumes=True)
-    resources = [*fleet_resources(fleet, connection, stores), *shared]
+    resources = [*fleet_resources(fleet, connection, stores), Rehearsal(), *shared]
     with connection, Engine(graph, clock, folder=fleet.folder, resources=resources) as engine:
         yield Gateway(connection, engine)

@@ -23,7 +23,12 @@ class Notice:
     text: str
     """One line for people. Chat services' webhooks show a field of this name."""
     details: dict[str, Any]
+    rehearsal: bool = False
     version: int = 1
+
+
+class Rehearsal:
+    """A resource that marks a gateway whose nodes are emulated."""
 
 
 def describe_briefly(event: Event) -> str:

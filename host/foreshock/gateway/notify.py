@@ -1,5 +1,6 @@
 """Decides what is news: each thing once, then the changes that matter."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,6 +16,7 @@ from foreshock.gateway.node_watch import NodeStatus
 from foreshock.gateway.notices import Notice, Subject
 from foreshock.quakes.earth import distance_km
 from foreshock.quakes.model import FLEET, Event, Hazard, Trigger
+from foreshock_codegen.errors import ForeshockError
 from foreshock_codegen.files import Settings
 
 _REMEMBERED_S = 30 * 86_400  # An older event is never new, and its revisions are no news.
@@ -58,6 +60,9 @@ class Notify(Block):
 
     def open(self) -> None:
         self._fleet = self.context.resource(Fleet)
+        self._rehearsal = False
+        with suppress(ForeshockError):
+            self._rehearsal = bool(self.context.resource(notices.Rehearsal))
         self.context.call_every(1.0, self._release_due)
         self.context.call_every(3600.0, self._forget)
 
@@ -160,7 +165,7 @@ class Notify(Block):
         self, subject: Subject, name: str, change: str, text: str, details: dict[str, Any]
     ) -> None:
         fleet, now = self._fleet.spec.name, iso_time(self.context.clock.now())
-        notice = Notice(fleet, subject, name, change, now, text, details)
+        notice = Notice(fleet, subject, name, change, now, text, details, self._rehearsal)
         self.notices.emit(notice, stream=subject)
-        topic = f"foreshock/{fleet}/notices/{subject}"
+        topic = f"foreshock/{fleet}/{'rehearsal' if self._rehearsal else 'notices'}/{subject}"
         self.messages.emit(MqttMessage(topic, msgspec.json.encode(notice)), stream=subject)
