@@ -5,8 +5,6 @@ from pathlib import Path
 
 from foreshock.archive.index import Index
 
-Catalogue = Index
-
 _SQLITE = b"SQLite format 3\0"
 
 

@@ -106,6 +106,8 @@ class Crawl:
             url = resolved(location, link["href"])
             method = "POST" if link.get("method") == "POST" else "GET"
             yield from ((url, page) for page in pages(self._fetcher, url, method, self._scope))
+        except InputError:
+            raise
         except (ValueError, TypeError, AttributeError) as error:
             raise InputError(f"has a malformed link: {error}", file=location) from error
 
