@@ -69,7 +69,10 @@ def test_the_portable_path_gives_the_bits_of_the_reference():
 
 
 @pytest.mark.renode
-@pytest.mark.parametrize(("cpu", "budget"), [("cortex-m4", 3350), ("cortex-m0plus", 7800)])
+@pytest.mark.parametrize(
+    ("cpu", "budget"),
+    [pytest.param("cortex-m4", 3350, marks=pytest.mark.long), ("cortex-m0plus", 7800)],
+)
 def test_the_tuned_paths_give_the_bits_of_the_reference(cpu, budget):
     outcomes = dict(zip(jobs(), run_jobs(list(jobs().values()), cpu), strict=True))
     assert [name for name, outcome in outcomes.items() if not outcome.same_bits] == []

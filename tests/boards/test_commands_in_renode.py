@@ -16,6 +16,7 @@ from tests.firmware.support import generated_sources, starter_fleet
 pytestmark = pytest.mark.renode
 
 
+@pytest.mark.long
 def test_a_board_runs_a_drill_and_keeps_changes_through_a_power_cut(tmp_path):
     fleet = starter_fleet().moved_to(starter_fleet().stations[1:2])
     [name] = fleet.spec.nodes

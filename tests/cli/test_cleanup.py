@@ -40,7 +40,13 @@ def assert_all_end(children):
     pytest.fail(f"still running: {children}")
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize(
+    "ending",
+    [
+        signal.SIGINT,
+        *(pytest.param(each, marks=pytest.mark.long) for each in (signal.SIGTERM, signal.SIGKILL)),
+    ],
+)
 def test_it_listens_only_on_loopback_and_a_signal_leaves_nothing(demo, ending):
     process, children = demo
     sockets = [each for child in children for each in child.net_connections()]
@@ -53,6 +59,7 @@ def test_it_listens_only_on_loopback_and_a_signal_leaves_nothing(demo, ending):
 
 
 @pytest.mark.parametrize(("victim", "blamed"), [("renode", "Renode"), ("mosquitto", "broker")])
+@pytest.mark.long
 def test_a_dead_tool_is_named_and_leaves_nothing(demo, victim, blamed):
     process, children = demo
     named(children, victim).kill()

@@ -65,6 +65,7 @@ def test_run_starts_its_broker_and_locates_a_synthetic_earthquake(project):
     assert (event["lat"], event["lon"]) == pytest.approx((42.367, 13.435), abs=0.05)
 
 
+@pytest.mark.long
 def test_run_takes_the_first_broker_that_answers(project):
     with start_broker() as broker:
         edit(project, "port = 1883", f"port = {broker.port}")

@@ -133,6 +133,7 @@ def test_progress_goes_to_a_terminal(folder):
     assert len(printed.splitlines()) == 3
 
 
+@pytest.mark.long
 def test_dask_keeps_the_order(folder):
     points = np.random.default_rng(0).uniform(-1, 5, (100_000, 2))
     np.savetxt(folder / "p.csv", points, delimiter=",", header="lat,lon", comments="")

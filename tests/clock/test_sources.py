@@ -35,7 +35,7 @@ def test_one_receiver_keeps_a_fleet_that_never_had_a_gateway():
     before = fleet.time_frames[True]
     fleet.run(400, receiver)
     assert sources(fleet) == [GNSS] + [PEER] * 7
-    assert_all_honest(fleet, 150)
+    assert_all_honest(fleet, 200)
     assert fleet.nodes[0].error_ms <= 3
     assert (fleet.time_frames[True] - before) / 8 / 400 < 0.03
     drift_ppm = fleet.last(Health, fleet.nodes[0]).drift_ppb / 1000

@@ -96,7 +96,7 @@ def running(emulator, sizes, nodes, brokers=2):
     "emulator",
     [
         pytest.param("sim", marks=pytest.mark.native),
-        pytest.param("renode", marks=pytest.mark.renode),
+        pytest.param("renode", marks=[pytest.mark.renode, pytest.mark.long]),
     ],
 )
 def test_no_pick_is_lost_when_half_the_fleet_and_then_all_of_it_loses_the_first_broker(emulator):

@@ -114,7 +114,7 @@ def test_the_demo_earthquake_is_found_and_significant(tmp_path):
         (8, 40, 15, 3, 3),
         (8, 25, 80, 5, 20),
         (6, 150, 50, 5, 10),
-        (40, 100, 30, 1, 2),
+        pytest.param(40, 100, 30, 1, 2, marks=pytest.mark.long),
     ],
 )
 def test_any_network_gives_one_event_with_an_honest_uncertainty(

@@ -175,11 +175,13 @@ def test_nothing_is_left_behind_but_the_log(run, home):
     assert not psutil.pid_exists(run.pid)
 
 
+@pytest.mark.long
 def test_a_busy_host_changes_no_byte_and_no_step(run, tmp_path):
     with busy_host():
         assert run_fleet(tmp_path / "log").uplinks == run.uplinks
 
 
+@pytest.mark.long
 def test_a_hung_and_then_a_dead_renode_are_reported_with_the_log(tmp_path, monkeypatch):
     with start_renode([RenodeNode("a", echo_image(), ECHO)], tmp_path / "log") as nodes:
         nodes.step([b""])
@@ -193,6 +195,7 @@ def test_a_hung_and_then_a_dead_renode_are_reported_with_the_log(tmp_path, monke
             nodes.step([b"data"])
 
 
+@pytest.mark.long
 def test_a_broken_platform_is_reported_at_once(tmp_path):
     (tmp_path / "platform.repl").write_text("cpu: CPU.NoSuchThing @ sysbus\n")
     image = echo_image()

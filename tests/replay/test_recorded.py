@@ -49,6 +49,7 @@ def assert_ridgecrest(events, records):
 
 
 @pytest.mark.renode
+@pytest.mark.long
 def test_ridgecrest_is_found_and_significant_in_renode(records, tmp_path):
     assert_ridgecrest(replay(records / RIDGECREST, "renode", tmp_path), records)
 

@@ -48,7 +48,8 @@ def crossings(series, sensors):
 
 
 @pytest.mark.parametrize(
-    ("on", "rows"), [("sim", 200), pytest.param("renode", 16, marks=pytest.mark.renode)]
+    ("on", "rows"),
+    [("sim", 200), pytest.param("renode", 16, marks=[pytest.mark.renode, pytest.mark.long])],
 )
 def test_readings_come_back_to_half_a_count_at_their_own_times(river, on, rows):
     given, fleet = read_series(river / SERIES).series.head(rows), load_fleet(river / "fleet.toml")

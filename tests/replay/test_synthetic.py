@@ -64,12 +64,14 @@ def test_every_part_does_its_share(record):
     assert outcome.problems == []
 
 
+@pytest.mark.long
 def test_two_runs_give_the_same_messages(record):
     first, second = (replay(record, "sim").journal for _ in range(2))
     for part in ("picks", "zone_picks", "onsets", "predictions", "health", "events"):
         assert getattr(first, part) == getattr(second, part)
 
 
+@pytest.mark.long
 def test_the_simulator_stands_in_where_renode_has_no_build(record, monkeypatch, caplog):
     require = Program.require
 

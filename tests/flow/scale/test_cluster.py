@@ -183,6 +183,7 @@ def test_what_cannot_be_spread_is_refused(block, more, words):
         check(FlowSpec.model_validate(spec), Registry({"feed": Feed}))
 
 
+@pytest.mark.long
 def test_the_command_checks_the_setting_and_starts_its_own_workers(tmp_path):
     flow = """
         wires = ["lines -> shout -> show"]

@@ -11,14 +11,13 @@ from PIL import Image
 from shapely.geometry.base import BaseGeometry
 
 from foreshock.archive.quicklooks.layers import Overlay
-from foreshock.archive.quicklooks.products import Product
+from foreshock.archive.quicklooks.products import NothingToDrawError, Product
 from foreshock.archive.quicklooks.raster import UnreadableError
 from foreshock.archive.quicklooks.scenes import Scene
 from foreshock.archive.quicklooks.view import View
 from foreshock.clock import iso_time
 from foreshock.quakes.earth import offset_position
 from foreshock.quakes.model import Event, Hazard
-from foreshock_codegen.errors import ForeshockError
 
 log = logging.getLogger(__name__)
 
@@ -26,10 +25,6 @@ _BACKGROUND = "#28323e"
 _FRAME_MS = 1200
 _MIN_OVERLAP = 0.2  # of the smaller scene of a pair
 _AROUND_EPICENTRE_KM = 15
-
-
-class NothingToDrawError(ForeshockError):
-    """The scenes don't allow this product."""
 
 
 @dataclass(frozen=True)

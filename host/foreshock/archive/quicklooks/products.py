@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field
 
-from foreshock_codegen.errors import InputError
+from foreshock_codegen.errors import ForeshockError, InputError
 from foreshock_codegen.files import Settings
 
 KINDS = ("scene", "mosaic", "change", "layers")
@@ -77,3 +77,7 @@ def parse_bbox(text: str | None) -> tuple[float, ...] | None:
     except ValueError:
         pass
     raise InputError(f"{text!r} is no box", remedy="Give west,south,east,north in degrees.")
+
+
+class NothingToDrawError(ForeshockError):
+    """The scenes don't allow this product."""

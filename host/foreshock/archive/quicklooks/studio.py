@@ -8,19 +8,25 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from foreshock.archive.footprint import from_bbox
 from foreshock.archive.index import Index
 from foreshock.archive.items import Key
-from foreshock.archive.quicklooks.drawing import Composition, NothingToDrawError, choose_scenes
-from foreshock.archive.quicklooks.products import KINDS, Product, QuicklookSettings
-from foreshock.archive.quicklooks.scenes import Scene
+from foreshock.archive.quicklooks.products import (
+    KINDS,
+    NothingToDrawError,
+    Product,
+    QuicklookSettings,
+)
 from foreshock.archive.quicklooks.shelf import Look, Shelf, Subject, plain_cause
 from foreshock.archive.ranking import Ranking
 from foreshock.archive.staging.stager import Stager
 from foreshock_codegen.cache import digest
 from foreshock_codegen.errors import ForeshockError
+
+if TYPE_CHECKING:
+    from foreshock.archive.quicklooks.drawing import Composition
 
 log = logging.getLogger(__name__)
 
@@ -162,8 +168,12 @@ class Quicklooks:
 
 def compose(
     product: Product, subject: Subject, index: Index, stager: Stager, most: int
-) -> Composition:
+) -> "Composition":
     """Raises NothingToDrawError. It reads no raster yet."""
+    # These load GDAL and matplotlib, which takes a second.
+    from foreshock.archive.quicklooks.drawing import Composition, choose_scenes
+    from foreshock.archive.quicklooks.scenes import Scene
+
     entries = filter(None, map(index.get, subject.keys))
     scenes: Sequence[Scene] = [scene for each in entries if (scene := Scene.of(each, stager))]
     cause = subject.cause
@@ -173,7 +183,7 @@ def compose(
     return Composition(product, choose_scenes(product.kind, scenes, cause, most), cause, area)
 
 
-def _identity(plan: Composition, subject: Subject) -> tuple[str, str]:
+def _identity(plan: "Composition", subject: Subject) -> tuple[str, str]:
     """A file name that lasts as an event is revised, and a hash of all that the picture shows."""
     product, cause = plan.product, plan.cause
     keys = [scene.item.key for scene in plan.scenes]

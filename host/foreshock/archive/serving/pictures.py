@@ -9,8 +9,7 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from foreshock.archive.index import Index
 from foreshock.archive.items import Key
-from foreshock.archive.quicklooks.drawing import NothingToDrawError
-from foreshock.archive.quicklooks.products import Product, parse_bbox
+from foreshock.archive.quicklooks.products import NothingToDrawError, Product, parse_bbox
 from foreshock.archive.quicklooks.shelf import Look, Subject
 from foreshock.archive.quicklooks.studio import Quicklooks
 from foreshock.archive.serving.urls import base_url, collection_named

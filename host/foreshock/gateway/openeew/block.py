@@ -7,7 +7,6 @@ from foreshock.flow import Block, MqttConnection, Output
 from foreshock.gateway.openeew import packets
 from foreshock.gateway.openeew.device import Device, detector_library
 from foreshock.quakes.model import Heartbeat, Pick, Shaking
-from foreshock.quakes.record import read_stations
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +25,8 @@ class OpenEew(Block):
     heartbeats = Output(Heartbeat)
 
     def open(self) -> None:
+        from foreshock.quakes.record import read_stations  # It loads ObsPy.
+
         self._stations = read_stations(self.context.path(self.params.stations))
         self._devices: dict[str, Device] = {}
         self._warned: set[str] = set()
