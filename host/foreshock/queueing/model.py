@@ -1,4 +1,4 @@
-"""An open network of single-server stations, as the user writes it. Rates share one time unit."""
+"""An open network of stations, as the user writes it. Rates share one time unit."""
 
 import difflib
 from collections.abc import Iterable, Mapping
@@ -15,7 +15,8 @@ ROUNDING = 1e-12  # Shares such as 0.1 + 0.2 + 0.7 must count as exactly 1.
 
 class Station(Settings):
     arrival_rate: float = Field(default=0.0, ge=0)  # Poisson, from outside the network.
-    service_rate: float = Field(gt=0)
+    servers: int = Field(default=1, ge=1)  # They share one queue, and break down together.
+    service_rate: float = Field(gt=0)  # Of each server.
     service_scv: float = Field(default=1.0, ge=0)  # Variance / mean²; 1 means exponential.
     failure_rate: float = Field(default=0.0, ge=0)
     repair_rate: float | None = Field(default=None, ge=0)
