@@ -68,6 +68,11 @@ def _print_network(solution: "Solution") -> None:
             f"\nNetwork: rate {_number(network.rate)}, in system {_number(network.in_system)}, "
             f"time in system {_number(network.time_in_system)} ({network.method})"
         )
+        if network.percentile_method:
+            typer.echo(
+                f"Time in system: 95% within {_number(network.time_p95)}, "
+                f"99% within {_number(network.time_p99)} ({network.percentile_method})"
+            )
     else:
         typer.echo(f"\nUnstable: the queue grows without end at {', '.join(solution.unstable)}.")
     if network.headroom is not None:

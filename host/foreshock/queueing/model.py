@@ -15,7 +15,9 @@ ROUNDING = 1e-12  # Shares such as 0.1 + 0.2 + 0.7 must count as exactly 1.
 
 class Station(Settings):
     arrival_rate: float = Field(default=0.0, ge=0)  # Poisson, from outside the network.
-    servers: int = Field(default=1, ge=1)  # They share one queue, and break down together.
+    servers: int = Field(
+        default=1, ge=1, le=100_000
+    )  # They share one queue, and break down together.
     service_rate: float = Field(gt=0)  # Of each server.
     service_scv: float = Field(default=1.0, ge=0)  # Variance / mean²; 1 means exponential.
     failure_rate: float = Field(default=0.0, ge=0)

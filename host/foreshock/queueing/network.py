@@ -1,69 +1,43 @@
-"""Solve a network: traffic, then the variability of each flow, then each station on its own."""
+"""Solve a network: the traffic, then the stations that theory covers, then those downstream."""
 
 from collections.abc import Iterable
-
-import numpy as np
-from numpy.typing import NDArray
+from dataclasses import replace
 
 from foreshock.queueing.model import ROUNDING, Model, check_model, reachable
 from foreshock.queueing.server import Server
 from foreshock.queueing.solution import Method, NetworkFigures, Solution, StationFigures
 
-Array = NDArray[np.float64]
 
+def solve(model: Model, *, percentiles: bool = True) -> Solution:
+    """Leaving out the percentiles is quicker."""
+    # SciPy is slow to load, and a gateway imports this package without solving networks.
+    from foreshock.queueing.tail import time_percentiles
+    from foreshock.queueing.traffic import Traffic
 
-def solve(model: Model) -> Solution:
     check_model(model)
-    routing = _routing_matrix(model)
-    servers = _solve_traffic(model, routing)
+    traffic = Traffic(model)
+    stations = _station_figures(model, traffic.servers)
+    network = _network_figures(model, stations)
+    if percentiles and (mean := network.time_in_system):
+        p95, p99, method = time_percentiles(traffic, list(stations.values()), mean)
+        network = replace(network, time_p95=p95, time_p99=p99, percentile_method=method)
+    unstable = tuple(name for name in stations if stations[name].method is Method.OVERLOADED)
+    return Solution(not unstable, unstable, stations, network)
+
+
+def _station_figures(model: Model, servers: dict[str, Server]) -> dict[str, StationFigures]:
     methods = _choose_methods(model, servers)
-    arrival_scvs = _arrival_scvs(list(servers.values()), routing)
-    stations = {
+    figures = {
         name: server.unsolved(methods[name])
         if methods[name] in (Method.OVERLOADED, Method.AFTER_OVERLOAD)
-        else server.solved(methods[name], 1.0 if methods[name].exact else float(scv))
-        for (name, server), scv in zip(servers.items(), arrival_scvs, strict=True)
+        else server.solved(methods[name])
+        for name, server in servers.items()
     }
-    unstable = tuple(name for name in stations if methods[name] is Method.OVERLOADED)
-    return Solution(not unstable, unstable, stations, _network_figures(model, stations))
+    if names := [n for n in servers if methods[n] in (Method.AFTER_OUTAGES, Method.TWO_MOMENT)]:
+        from foreshock.queueing.variability import add_variability
 
-
-def _routing_matrix(model: Model) -> Array:
-    index = {name: position for position, name in enumerate(model.stations)}
-    routing = np.zeros((len(index), len(index)))
-    for name, station in model.stations.items():
-        for target, share in station.next.items():
-            routing[index[name], index[target]] = share
-    return routing
-
-
-def _solve_traffic(model: Model, routing: Array) -> dict[str, Server]:
-    outside = np.array([station.arrival_rate for station in model.stations.values()])
-    rates = np.linalg.solve(np.eye(len(outside)) - routing.T, outside)
-    entries = [name for name, station in model.stations.items() if station.arrival_rate]
-    visited = reachable(entries, model.successors())  # The rest get 0, not rounding noise.
-    return {
-        name: Server(station, float(rate) if name in visited else 0.0, station.next.get(name, 0.0))
-        for (name, station), rate in zip(model.stations.items(), rates, strict=True)
-    }
-
-
-def _arrival_scvs(servers: list[Server], routing: Array) -> Array:
-    """Each station's squared coefficient of variation of the time between arrivals.
-
-    In terms of the excess over Poisson's 1: a station passes on a mix of its service's (weight
-    utilisation²) and its arrivals'; a split scales it by the share; a merge averages it by rate.
-    """
-    rates = np.array([server.rate for server in servers])
-    weights = np.minimum([server.utilisation for server in servers], 1.0) ** 2
-    service_excess = np.array([server.completion_scv - 1 for server in servers])
-    repeats = np.diag(routing)
-    shares = (routing - np.diag(repeats)) / (1 - repeats)[:, None]
-    passed_on = (rates[:, None] * shares**2).T / np.where(rates > 0, rates, 1.0)[:, None]
-    excess = np.linalg.solve(
-        np.eye(len(servers)) - passed_on * (1 - weights), passed_on @ (weights * service_excess)
-    )
-    return np.asarray(1 + excess, dtype=np.float64).clip(min=0.0)
+        figures |= add_variability(model, servers, {name: figures[name] for name in names})
+    return figures
 
 
 def _choose_methods(model: Model, servers: dict[str, Server]) -> dict[str, Method]:
@@ -79,11 +53,14 @@ def _choose_methods(model: Model, servers: dict[str, Server]) -> dict[str, Metho
     overloaded = {name for name in servers if servers[name].utilisation >= 1 - ROUNDING}
     unreliable = {name for name in servers if servers[name].station.failure_rate}
     general = {name for name in servers if not servers[name].is_jackson}
+    pools = {name for name in servers if servers[name].station.servers > 1}
     first_that_applies = {
         Method.OVERLOADED: overloaded,
         Method.AFTER_OVERLOAD: downstream(overloaded),
         Method.AFTER_OUTAGES: downstream(unreliable),
         Method.TWO_MOMENT: downstream(general),
+        Method.POOL_GENERAL: {name for name in pools if servers[name].station.service_scv != 1},
+        Method.POOL_BREAKDOWNS: pools & unreliable,
         Method.BREAKDOWNS: unreliable,
         Method.GENERAL: general,
         Method.JACKSON: set(servers),

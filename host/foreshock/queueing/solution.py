@@ -8,12 +8,16 @@ class Method(StrEnum):
     JACKSON = "exact: Jackson network"
     GENERAL = "exact: M/G/1"
     BREAKDOWNS = "exact: M/G/1 with breakdowns"
-    TWO_MOMENT = "approximate: two-moment decomposition"
-    AFTER_OUTAGES = "approximate: two-moment decomposition, can be far off after long outages"
+    POOL_BREAKDOWNS = "exact: M/M/c with breakdowns"
+    POOL_GENERAL = "approximate: M/G/c by Allen-Cunneen"
+    TWO_MOMENT = "approximate: variability carried from upstream"
+    AFTER_OUTAGES = "approximate: bursts after upstream outages"
     OVERLOADED = "none: overloaded"
     AFTER_OVERLOAD = "none: fed by an overloaded station"
     EXACT_SUM = "exact: sum over stations, Little's law"
     APPROXIMATE_SUM = "approximate: sum over stations, Little's law"
+    EXACT_TAIL = "exact: Laplace transform, inverted numerically"
+    APPROXIMATE_TAIL = "approximate: Laplace transform, stations taken as independent"
     SHARED_THREAD = "approximate: multi-class M/G/1, as if arrivals were Poisson"
 
     @property
@@ -23,12 +27,12 @@ class Method(StrEnum):
 
 @dataclass(frozen=True)
 class StationFigures:
-    """Means; times are for one visit. The job at the server is not in the queue, even in repair."""
+    """Means; times are for one visit. A job at a server is not in the queue, even in repair."""
 
     method: Method
     rate: float  # Visits offered in a unit of time, feedback included.
     availability: float
-    utilisation: float  # rate / (service_rate * availability)
+    utilisation: float  # rate / (servers * service_rate * availability)
     p_empty: float | None = None
     in_system: float | None = None
     in_queue: float | None = None
@@ -44,6 +48,9 @@ class NetworkFigures:
     headroom: float | None  # The factor on all arrivals at which the bottleneck saturates.
     in_system: float | None = None
     time_in_system: float | None = None
+    time_p95: float | None = None
+    time_p99: float | None = None
+    percentile_method: Method | None = None
 
 
 @dataclass(frozen=True)
