@@ -115,3 +115,17 @@ def test_general_service_at_several_servers_is_near_the_known_mean():
     jobs = np.arange(150)
     step = stats.poisson(1.6).pmf(jobs - np.maximum(jobs - 2, 0)[:, None])
     assert a.in_system == pytest.approx(np.linalg.matrix_power(step, 2000)[0] @ jobs, rel=0.02)
+
+
+def test_a_tangle_of_like_stations_takes_an_exponential_time():
+    # A geometric number of exponential stays, each with a mean of 1 / (7 - 5).
+    names = [f"s{n}" for n in range(20)]
+    stations = {
+        name: Station(
+            arrival_rate=1,
+            service_rate=7,
+            next={other: 0.8 / 19 for other in names if other != name},
+        )
+        for name in names
+    }
+    assert solved(**stations).network.time_p99 == pytest.approx(2.5 * math.log(100))

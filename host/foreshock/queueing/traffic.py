@@ -39,7 +39,7 @@ class Traffic:
         leaving = 1 - self.routing.sum(axis=1)
         steps = self.rates.sum() / self.outside.sum()
         # Elimination suits long paths; following the jobs suits tangles, whose factors fill in.
-        if self._factors.nnz < steps * self.routing.nnz:
+        if self._factors.nnz**2 / len(entering) < steps * self.routing.nnz:
             return np.asarray(leaving @ self._eliminate(entering, factors))
         return np.asarray(leaving @ self._follow(entering, factors))
 
