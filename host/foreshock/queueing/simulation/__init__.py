@@ -1,0 +1,11 @@
+"""Seeded discrete-event simulation of a network. The manual is docs/queueing-simulation.md."""
+
+from foreshock.queueing.simulation.estimates import Estimate
+from foreshock.queueing.simulation.run import (
+    SimulatedNetwork,
+    SimulatedStation,
+    Simulation,
+    simulate,
+)
+
+__all__ = ["Estimate", "SimulatedNetwork", "SimulatedStation", "Simulation", "simulate"]
