@@ -19,7 +19,7 @@ _TAPER = np.cumsum(
     [math.comb(_TAPERED_TERMS, k) / 2**_TAPERED_TERMS for k in range(_TAPERED_TERMS)]
 )
 _WEIGHTS = np.concatenate([[0.5], np.ones(_PLAIN_TERMS - 1), _TAPER[::-1]])
-_POINTS = _DAMPING + 1j * np.pi * np.arange(len(_WEIGHTS))
+_POINTS: Complex = np.asarray(_DAMPING + 1j * np.pi * np.arange(len(_WEIGHTS)), np.complex128)
 _MOST_WINDOWS = 60
 
 

@@ -36,7 +36,7 @@ class Traffic:
         `factors` has a row for each station, and each column gives one answer.
         """
         entering = self.outside / self.outside.sum()
-        leaving = 1 - self.routing.sum(axis=1)
+        leaving = 1 - np.asarray(self.routing.sum(axis=1), dtype=np.float64)
         steps = self.rates.sum() / self.outside.sum()
         # Elimination suits long paths; following the jobs suits tangles, whose factors fill in.
         if self._factors.nnz**2 / len(entering) < steps * self.routing.nnz:
@@ -47,8 +47,9 @@ class Traffic:
         columns = factors.shape[1]
         stacked = factors.T.ravel()
         onward = sparse.kron(sparse.eye_array(columns), self.routing.T, format="csr")
-        system = sparse.eye_array(len(stacked)) - sparse.diags_array(stacked) @ onward
-        passed = splu(system.tocsc(), panel_size=1).solve(stacked * np.tile(entering, columns))
+        weighted = sparse.csc_array(sparse.diags_array(stacked) @ onward)
+        system = sparse.csc_array(sparse.eye_array(len(stacked)) - weighted)
+        passed = splu(system, panel_size=1).solve(stacked * np.tile(entering, columns))
         return np.asarray(passed.reshape(columns, -1).T)
 
     def _follow(self, entering: Array, factors: Complex) -> Complex:
@@ -57,7 +58,7 @@ class Traffic:
         passed = moving.copy()
         while (alive := np.flatnonzero(np.abs(moving).sum(axis=0) > _NEGLIGIBLE)).size:
             columns = alive[-1] + 1
-            moving = factors[:, :columns] * (onward @ moving[:, :columns])
+            moving = factors[:, :columns] * np.asarray(onward @ moving[:, :columns])
             passed[:, :columns] += moving
         return passed
 
