@@ -38,7 +38,7 @@ class Levels:
         """The sum over k of P(every server is held and k jobs queue) * z**k."""
         (a, b), (c, d) = self.step
         up, down = self.full
-        determinant = 1 - z * (a + d) + z**2 * (a * d - b * c)
+        determinant = (1 - z * a) * (1 - z * d) - (z * b) * (z * c)
         return np.asarray((up * (1 + z * (b - d)) + down * (1 + z * (c - a))) / determinant)
 
 
