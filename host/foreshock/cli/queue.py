@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from foreshock.cli import queue_simulate
+
 if TYPE_CHECKING:
     from foreshock.queueing import Solution
 
@@ -84,3 +86,6 @@ def _print_network(solution: "Solution") -> None:
 
 def _number(value: float | None) -> str:
     return "-" if value is None else f"{value:.4g}"
+
+
+app.command()(queue_simulate.simulate)

@@ -1,0 +1,95 @@
+"""`foreshock queue simulate`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from foreshock.queueing.simulation import Estimate, Simulation
+
+_COLUMNS = {
+    "p_empty": "Empty",
+    "in_system": "In\nsystem",
+    "in_queue": "In\nqueue",
+    "time_in_system": "Time in\nsystem",
+    "time_in_queue": "Time in\nqueue",
+}
+_NETWORK = {
+    "rate": "Throughput",
+    "in_system": "In the network",
+    "time_in_system": "Mean time",
+    "time_p95": "95% within",
+    "time_p99": "99% within",
+}
+
+
+def simulate(
+    model: Annotated[Path, typer.Argument(metavar="MODEL.toml", help="The network of stations.")],
+    seed: Annotated[int, typer.Option(help="The same seed gives the same figures.")] = 1,
+    precision: Annotated[
+        float, typer.Option(help="Stop when each station's mean number is known to this share.")
+    ] = 0.02,
+    max_events: Annotated[
+        int, typer.Option(help="Or stop after about this many events.")
+    ] = 200_000_000,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Simulate the network job by job, and give each figure with its 95% interval."""
+    from foreshock.queueing import load_model, simulation
+
+    result = simulation.simulate(
+        load_model(model), seed=seed, precision=precision, max_events=max_events
+    )
+    if as_json:
+        typer.echo(json.dumps(asdict(result)))
+    else:
+        _print_stations(result)
+        _print_network(result)
+    if not result.long_enough:
+        typer.echo(
+            "The run is short for this model's rarest outage or slowest backlog, "
+            "so the intervals may be too narrow. Raise --max-events.",
+            err=True,
+        )
+    elif not result.precise:
+        typer.echo("The run ended short of the precision. Raise --max-events.", err=True)
+
+
+def _print_stations(result: "Simulation") -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    titles = ["Load", *_COLUMNS.values()]
+    figures = (Column(title, justify="right", overflow="fold") for title in titles)
+    table = Table(Column("Station", overflow="fold"), *figures, box=None, pad_edge=False)
+    for name, station in result.stations.items():
+        cells = (_cell(getattr(station, field)) for field in _COLUMNS)
+        table.add_row(Text(name), f"{station.utilisation:.3g}", *cells)
+    Console().print(table)
+    typer.echo()
+
+
+def _print_network(result: "Simulation") -> None:
+    for field, title in _NETWORK.items():
+        if figure := getattr(result.network, field):
+            typer.echo(f"{title}: {figure.value:.4g} ({figure.low:.4g} to {figure.high:.4g})")
+    if not result.stable:
+        typer.echo(f"Unstable: the queue grows without end at {', '.join(result.unstable)}.")
+    if result.events:
+        typer.echo(
+            f"\nSeed {result.seed}, {result.events:,} events, warm-up {result.warm_up:.3g}, "
+            f"then {result.duration:.3g} units of time\n({result.method})"
+        )
+
+
+def _cell(figure: "Estimate | None") -> str:
+    if figure is None:
+        return "-"
+    if not figure.value:
+        return "0"
+    share = (figure.high - figure.value) / figure.value
+    return f"{figure.value:.3g}±{share:.{0 if share >= 0.01 else 1}%}"
