@@ -5,7 +5,7 @@ from random import Random
 from statistics import fmean
 from typing import Any
 
-import ciw
+import ciw  # type: ignore[import-untyped]
 
 from foreshock.queueing import Model, Station
 

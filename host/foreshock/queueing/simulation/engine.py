@@ -57,7 +57,10 @@ class Engine:
         ffi, lib = _library().ffi, _library().lib
         tallies, bins = np.zeros((self._count, 4)), np.zeros(len(self.edges) - 1)
         span = length / self._unit
-        sums = ffi.from_buffer("fs_des_tally[]", tallies), ffi.from_buffer("double[]", bins)
+        sums = (
+            ffi.from_buffer("fs_des_tally[]", tallies.data),
+            ffi.from_buffer("double[]", bins.data),
+        )
         if (events := lib.fs_des_run(self._world, span, *sums)) < 0:
             raise ForeshockError(_NO_MEMORY)
         self.events += events
