@@ -24,6 +24,7 @@ from foreshock_codegen.native import ZIG_CC, write_sources
 
 ROOT = Path(__file__).parent.parent
 _FOLDERS = ("firmware", "boards", "host", "codegen", "tests")
+_WITH_LIBC = (ROOT / "tests", ROOT / "host/foreshock/queueing")
 
 
 @cache
@@ -36,12 +37,12 @@ def system_headers() -> list[str]:
 
 
 def tidy(file: Path, scratch: Path) -> bool:
-    # With the compiler's own headers only, whatever needs a libc fails here. Tests may use one.
+    # With the compiler's own headers only, whatever needs a libc fails, outside _WITH_LIBC.
     flags = ["-std=c11", "-ffreestanding", "-nostdinc", f"-I{ROOT / 'firmware'}", f"-I{scratch}"]
     headers = system_headers()
     # The importer's C goes with an imported network, and all the rest with the fleet's.
     flags += [f"-I{scratch / ('imported' if 'onnx_import' in file.parts else 'generated')}"]
-    for folder in headers if file.is_relative_to(ROOT / "tests") else headers[:1]:
+    for folder in headers if any(map(file.is_relative_to, _WITH_LIBC)) else headers[:1]:
         flags += ["-isystem", folder]
     for board in map(load_board, board_ids()):
         if file.is_relative_to(board.folder):
