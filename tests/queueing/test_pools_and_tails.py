@@ -6,6 +6,7 @@ from scipy import sparse, stats
 from scipy.sparse.linalg import expm_multiply
 
 from foreshock.queueing import Method, Model, Station, solve
+from foreshock.queueing.simulation import simulate
 from tests.queueing.oracles import stationary
 
 
@@ -129,3 +130,12 @@ def test_a_tangle_of_like_stations_takes_an_exponential_time():
         for name in names
     }
     assert solved(**stations).network.time_p99 == pytest.approx(2.5 * math.log(100))
+
+
+def test_the_tail_after_long_outages_is_near_the_simulated_one():
+    collector = Station(
+        arrival_rate=1, service_rate=4, failure_rate=0.001, repair_rate=0.02, next={"analysis": 0.8}
+    )
+    model = Model(stations=dict.fromkeys("abc", collector) | {"analysis": Station(service_rate=4)})
+    simulated = simulate(model, seed=1, max_events=10_000_000).network
+    assert solve(model).network.time_p99 == pytest.approx(simulated.time_p99.value, rel=0.15)
