@@ -47,10 +47,18 @@ def test_a_small_earthquake_ranks_nothing(revise):
     assert revise(5, mag=5.0).ranking is None
 
 
-@pytest.mark.parametrize("correction", [{"mag": 0.9}, {"mag": 9.0, "retracted": True}])
-def test_a_correction_demotes_what_was_raised(revise, correction):
+@pytest.mark.parametrize(
+    ("correction", "after_s"),
+    [
+        ({"mag": 0.9, "source": "usgs"}, 5),
+        ({"mag": 9.0, "retracted": True}, 5),
+        ({"mag": 0.9}, 15),  # Our own estimate may only be dipping, so its withdrawal waits.
+    ],
+)
+def test_a_correction_demotes_what_was_raised(revise, correction, after_s):
     assert revise(0, mag=9.0).ranking.items[0].score > 0
-    journal = revise(5, **correction)
+    revise(0, **correction)
+    journal = revise(after_s, **correction)
     assert journal.ranking.items == ()
     assert journal.first_significant == {}
     assert [change for change, _ in journal.news] == ["significant", "no longer significant"]
