@@ -14,7 +14,7 @@ import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Self
+from typing import Literal, Self
 
 from foreshock.tools.broker import Broker
 
@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 _CONNECT, _CONNACK, _PUBLISH = 1, 2, 3
 _PINGREQ, _PINGRESP, _DISCONNECT = b"\xc0\x00", b"\xd0\x00", b"\xe0\x00"
+_REPORT_START = re.compile(rb".[\x80-\xff]*[\x00-\x7f]..foreshock/[^/]+/up/", re.DOTALL)
 _CONNECT_START = re.compile(rb"\x10[\x80-\xff]?[\x00-\x7f]\x00\x04MQTT\x04")
 _UNAVAILABLE = b"\x20\x02\x00\x03"  # A CONNACK.
 _CONNACK_SIZE = 4
@@ -36,6 +37,8 @@ _REFUSALS = {
 _DIAL_TIMEOUT_S = 5
 _ANSWER_TIMEOUT_S = 30
 _SHUN_S = 30  # After a timeout, so that the next node doesn't wait for the same silent broker.
+
+Audience = Literal["gateway", "nodes"]
 
 
 def split_packets(stream: bytearray) -> Iterator[bytes]:
@@ -53,6 +56,10 @@ def split_packets(stream: bytearray) -> Iterator[bytes]:
         packet = bytes(stream[:size])
         del stream[:size]
         yield packet
+
+
+def _audience_of(publish: bytes) -> Audience:
+    return "gateway" if _REPORT_START.match(publish) else "nodes"
 
 
 class _Exchange:
@@ -100,8 +107,8 @@ class _Link:
     def broker(self) -> int | None:
         return self._broker if self._socket else None
 
-    def forward(self, uplink: bytes) -> bool:
-        """Returns, once the broker has handled the bytes, whether they published anything."""
+    def forward(self, uplink: bytes) -> set[Audience]:
+        """Returns, once the broker has handled the bytes, whom they published to."""
         self._from_node += uplink
         packets = list(self._split())
         for packet in packets:
@@ -109,7 +116,7 @@ class _Link:
         if packets:
             self.ping()
             self.await_answer()
-        return any(packet[0] >> 4 == _PUBLISH for packet in packets)
+        return {_audience_of(packet) for packet in packets if packet[0] >> 4 == _PUBLISH}
 
     def _split(self) -> Iterator[bytes]:
         """A node that starts a new session abandons the packet that it was sending."""
@@ -205,10 +212,10 @@ class Bridge:
         for link in self._links:
             link.close()
 
-    def forward(self, uplinks: Sequence[bytes]) -> bool:
-        """Hand each node's bytes to its broker. Returns whether any node published."""
+    def forward(self, uplinks: Sequence[bytes]) -> set[Audience]:
+        """Hand each node's bytes to its broker. Returns whom the nodes published to."""
         pairs = zip(self._links, uplinks, strict=True)
-        return sum(link.forward(uplink) for link, uplink in pairs if uplink) > 0
+        return {each for link, uplink in pairs if uplink for each in link.forward(uplink)}
 
     def drain(self) -> None:
         """Fetch all that the brokers have queued for the nodes."""

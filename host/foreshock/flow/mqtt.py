@@ -71,6 +71,7 @@ class MqttConnection:
         messages for us while we reconnect.
         """
         self._subscriptions: list[Subscription] = []
+        self.published = 0
         session = Session(client_id, keepalive, timeout, resumes, self._wanted, self._deliver)
         servers = (MqttServer(host, port, sign_in), *spares)
         self._links = [MqttLink(server, session) for server in servers]
@@ -111,6 +112,7 @@ class MqttConnection:
     def publish(self, message: MqttMessage, *, qos: int = 1, retain: bool = False) -> None:
         """While all are away, QoS 1 is held for the first one's return and QoS 0 is an error."""
         self._link_with_room().publish(message.topic, message.payload, qos, retain)
+        self.published += 1
 
     def sync(self) -> None:
         """Return once the brokers have handled all we sent, and we hold all they had for us.

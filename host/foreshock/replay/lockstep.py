@@ -57,16 +57,19 @@ class Lockstep:
         uplinks = self.nodes.step(self.bridge.take_downlinks())
         self.steps += 1
         self.clock.advance(STEP_MS / 1000)
-        # Other clients of the broker may publish too, so look once a second in any case.
-        if self.bridge.forward(uplinks) or self.steps % STEPS_PER_SECOND == 0:
+        audiences = self.bridge.forward(uplinks)
+        if self.steps % STEPS_PER_SECOND == 0:  # Other clients of the broker may publish too.
+            audiences = {"gateway", "nodes"}
+        if "gateway" in audiences:
             self._sync_gateway()
-            self.gateway.engine.step()
+        published = self.gateway.connection.published
+        self.gateway.engine.step()
+        if self.gateway.connection.published != published:
             self._sync_gateway()
+            audiences.add("nodes")
+        # No barrier covers the way between two brokers.
+        if "nodes" in audiences or self.bridge.uses_a_spare:
             self.bridge.drain()
-        else:
-            self.gateway.engine.step()
-            if self.bridge.uses_a_spare:  # No barrier covers the way between two brokers.
-                self.bridge.drain()
         if not self.gateway.connection.connected_to_all:
             self.gateway.connection.poll(0)
 
