@@ -113,3 +113,9 @@ def test_global_and_polar_footprints():
 def test_other_json_is_refused(tmp_path, document):
     with pytest.raises(InputError, match=r"items\.json"):
         catalogue_of(tmp_path, document)
+
+
+@pytest.mark.parametrize(("given", "read"), [(12, 12), ("12.5", 12.5), ("n/a", None), ([1], None)])
+def test_quoted_numbers_count(tmp_path, given, read):
+    [found] = items_of(catalogue_of(tmp_path, item("a", gsd=given, **{"eo:cloud_cover": given})))
+    assert found.resolution_m == found.cloud_percent == read

@@ -1,6 +1,7 @@
 """What the index and the ranking need to know of a STAC Item."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
 from typing import Any
@@ -103,9 +104,12 @@ def _time(properties: dict[str, Any], key: str) -> float | None:
 
 
 def _number(given: dict[str, Any], keys: tuple[str, ...], low: float, high: float) -> float | None:
-    """The first value within range; providers write -1 or 255 for "unknown"."""
-    values = (given.get(key) for key in keys)
-    return next((float(v) for v in values if isinstance(v, int | float) and low <= v <= high), None)
+    """The first value within range; providers write -1 or 255 for "unknown", and some quote."""
+    for key in keys:
+        with suppress(TypeError, ValueError, OverflowError):
+            if low <= (value := float(given.get(key, ""))) <= high:
+                return value
+    return None
 
 
 def _resolution(feature: dict[str, Any], properties: dict[str, Any]) -> float | None:
