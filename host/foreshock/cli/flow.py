@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from foreshock.cli.options import OUT_FOLDER
+from foreshock.cli.options import OUT_FOLDER, ForgetEditsOption, MetricsOption
 from foreshock_codegen.errors import InputError
 
 if TYPE_CHECKING:
@@ -34,12 +34,8 @@ def run(
     out: Annotated[
         Path, typer.Option("--out", "-o", help="For the pictures of monitors.")
     ] = OUT_FOLDER / "flow",
-    metrics: Annotated[
-        str | None, typer.Option(metavar="[HOST:]PORT", help="Serve Prometheus metrics.")
-    ] = None,
-    forget_edits: Annotated[
-        bool, typer.Option("--forget-edits", help="Run the file as it is, without stored edits.")
-    ] = False,
+    metrics: MetricsOption = None,
+    forget_edits: ForgetEditsOption = False,
 ) -> None:
     """Run a flow until its sources end, or until Ctrl-C."""
     from foreshock.flow.runner import Runner

@@ -7,7 +7,15 @@ from typing import Annotated
 
 import typer
 
-from foreshock.cli.options import FLEET_FILE, OUT_FOLDER, READINGS_FILE, FleetArgument, fleet_file
+from foreshock.cli.options import (
+    FLEET_FILE,
+    OUT_FOLDER,
+    READINGS_FILE,
+    FleetArgument,
+    ForgetEditsOption,
+    MetricsOption,
+    fleet_file,
+)
 from foreshock_codegen.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Run and keep the gateway.")
@@ -22,12 +30,8 @@ def run(
         int | None,
         typer.Option(min=0, max=65_535, help="For HTTP; 0 is any. [default: the fleet's, or 8080]"),
     ] = None,
-    metrics: Annotated[
-        str | None, typer.Option(metavar="[HOST:]PORT", help="Serve Prometheus metrics.")
-    ] = None,
-    forget_edits: Annotated[
-        bool, typer.Option("--forget-edits", help="Run the file as it is, without stored edits.")
-    ] = False,
+    metrics: MetricsOption = None,
+    forget_edits: ForgetEditsOption = False,
 ) -> None:
     """Run the gateway for real nodes and feeds, until Ctrl-C."""
     from foreshock.cli.terminal import print_rows, stdout

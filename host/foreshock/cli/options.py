@@ -21,6 +21,12 @@ OnOption = Annotated[
     On, typer.Option(help="Whole boards in Renode, or the firmware core alone, much faster.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
+MetricsOption = Annotated[
+    str | None, typer.Option(metavar="[HOST:]PORT", help="Serve Prometheus metrics.")
+]
+ForgetEditsOption = Annotated[
+    bool, typer.Option("--forget-edits", help="Run the file as it is, without stored edits.")
+]
 
 
 def fleet_file(path: Path) -> Path:
